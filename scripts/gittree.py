@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 from patchqueue import Error, File, Patch, Queue, Series, check_added_path
@@ -58,6 +59,13 @@ class Git:
                    "CHERRY_PICK_HEAD": "a cherry-pick", "MERGE_HEAD": "a merge"}
         gitdir = Path(self("rev-parse", "--absolute-git-dir"))
         return next((what for name, what in markers.items() if (gitdir / name).exists()), None)
+
+
+def identity_env(identity: str, date: str) -> dict[str, str]:
+    """The environment in which git commits as "NAME <ADDRESS>"."""
+    name, _, address = identity.removesuffix(">").rpartition(" <")
+    return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
+            for key, value in (("NAME", name), ("EMAIL", address), ("DATE", date))}
 
 
 class Index:
@@ -135,7 +143,9 @@ def assemble(git: Git, base: str, queue: Queue, author: str = PLACEHOLDER) -> st
                 before, now = now, index.entries()
                 stream += commit(patch.message, before, now)
     git("fast-import", "--quiet", "--force", stdin=stream)
-    return git("rev-parse", ref)
+    head = git("rev-parse", ref)
+    git("update-ref", "-d", ref)
+    return head
 
 
 def commits(git: Git, base: str, head: str) -> list[tuple[str, str]]:
@@ -144,6 +154,13 @@ def commits(git: Git, base: str, head: str) -> list[tuple[str, str]]:
               f"{base}..{head}")
     rows = (row.strip().partition(" ") for row in log.split("\0") if row.strip())
     return [(commit, message + "\n") for commit, _, message in rows]
+
+
+def patch_commits(git: Git, base: str, queue: Queue) -> dict[str, list[tuple[str, str]]]:
+    """Assemble the queue, and return the commits of each series without its cover."""
+    made = iter(commits(git, base, assemble(git, base, queue)))
+    return {series.name: list(islice(made, 1, 1 + len(series.patches)))
+            for series in queue.series}
 
 
 def _export_patch(git: Git, commit: str, message: str) -> Patch:

@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Write build/series/NN-NAME/: each series as mails, with its cover letter.
+
+A series is made on top of the base and the series that it says it needs, as a
+maintainer would get it. build/series/all/ has every patch, in the order of
+patches/series, for one "git am". Nothing is sent.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from email.utils import formatdate
+from pathlib import Path
+
+import gittree
+import patchqueue
+from gittree import Git
+from patchqueue import ROOT, Error, Queue, Series
+
+TREE = ROOT / "build/linux"
+OUT = ROOT / "build/series"
+
+
+def requirements(queue: Queue, series: Series) -> list[Series]:
+    """What must be applied before the series, in order."""
+    earlier = queue.series[:queue.series.index(series)]
+    names = set(series.needs)
+    if unknown := names - {other.name for other in earlier}:
+        raise Error(f"'{series.name}' needs '{unknown.pop()}', which is not an earlier series")
+    for other in reversed(earlier):
+        if other.name in names:
+            names.update(other.needs)
+    return [other for other in earlier if other.name in names]
+
+
+def replay(git: Git, onto: str, commits: list[tuple[str, str]]) -> str:
+    """Commit the same changes on top of another commit, in a scratch index."""
+    with tempfile.TemporaryDirectory() as scratch:
+        git = Git(git.path, **{**git.env, "GIT_INDEX_FILE": f"{scratch}/index"})
+        git("read-tree", onto)
+        for commit, message in commits:
+            diff = git.raw(*gittree.DIFF, "-p", "--binary", "--full-index", f"{commit}^", commit)
+            try:
+                git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=diff)
+            except Error as error:
+                raise Error(f"'{message.splitlines()[0]}' depends on a series that its cover"
+                            f" letter's Needs: line does not name:\n{error}") from None
+            onto = git("commit-tree", git("write-tree"), "-p", onto, stdin=message.encode())
+    return onto
+
+
+def recipients(patches: list[Path]) -> str:
+    """To: and Cc: lines, from the MAINTAINERS file."""
+    def ask(*options: str) -> list[str]:
+        command = ["scripts/get_maintainer.pl", "--nogit", "--nogit-fallback", "--norolestats",
+                   "--nofixes", "--nokeywords", *options, *map(str, patches)]
+        return subprocess.run(command, cwd=TREE, check=True, capture_output=True,
+                              text=True).stdout.splitlines()
+
+    to = ask("--nor", "--nol")
+    fields = {"To": to, "Cc": [address for address in ask() if address not in to]}
+    return "".join(f"{name}: " + ",\n\t".join(addresses) + "\n"
+                   for name, addresses in fields.items() if addresses)
+
+
+def format_patches(git: Git, start: str, end: str, directory: Path, *options: str) -> list[Path]:
+    if os.environ.get("SIGNOFF", "0") not in ("", "0"):
+        options += ("--signoff",)
+    git("format-patch", "-q", "--zero-commit", "--no-signature", "--no-base", "--no-renames",
+        "--numbered", "--suffix=.patch", "-o", str(directory), *options, f"{start}..{end}")
+    return sorted(directory.iterdir())
+
+
+def write_series(git: Git, series: Series, start: str, end: str, directory: Path) -> None:
+    title, rfc = re.subn(r"^RFC: ", "", series.title)
+    cover, *patches = format_patches(git, start, end, directory, "--cover-letter",
+                                     "--thread=shallow", "--cover-from-description=none",
+                                     f"--subject-prefix={'RFC PATCH' if rfc else 'PATCH'}")
+    body = series.cover.partition("\n")[2].strip()
+    body += f"\n\nBased on {git('log', '-1', '--format=%s', 'base')}."
+    text = cover.read_text().replace("*** SUBJECT HERE ***", title)
+    cover.write_text(text.replace("*** BLURB HERE ***", body))
+
+    headers = recipients(patches).encode()
+    for mail in (cover, *patches):
+        first, rest = mail.read_bytes().split(b"\n", 1)
+        mail.write_bytes(first + b"\n" + headers + rest)
+
+
+def write_all(out: Path) -> None:
+    queue = patchqueue.load()
+    author = Git(ROOT).identity() or Git(TREE).identity()
+    if not author and os.environ.get("SIGNOFF", "0") not in ("", "0"):
+        raise Error("SIGNOFF=1 signs in your name: set git's user.name and user.email")
+    git = Git(TREE, **gittree.identity_env(author or gittree.PLACEHOLDER, formatdate()))
+
+    groups = gittree.patch_commits(git, "base", queue)
+    ends: dict[tuple[str, ...], str] = {(): git("rev-parse", "base")}
+
+    def stack(stacked: list[Series]) -> str:
+        key = tuple(series.name for series in stacked)
+        if key not in ends:
+            ends[key] = replay(git, stack(stacked[:-1]), groups[key[-1]])
+        return ends[key]
+
+    for number, series in enumerate(queue.series, 1):
+        below = requirements(queue, series)
+        directory = out / f"{number:02}-{series.name}"
+        write_series(git, series, stack(below), stack([*below, series]), directory)
+        print(f"    {directory.name}: {len(series.patches)} patches", file=sys.stderr)
+    format_patches(git, "base", stack(queue.series), out / "all", "--no-cover-letter")
+
+
+def main() -> None:
+    new = OUT.with_name("series.new")
+    try:
+        shutil.rmtree(new, ignore_errors=True)
+        write_all(new)
+        shutil.rmtree(OUT, ignore_errors=True)
+        new.rename(OUT)
+    except (Error, OSError, subprocess.SubprocessError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    print("==> The mails are in build/series", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
