@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef BENCH_HIT_H
+#define BENCH_HIT_H
+
+#include "../common/util.h"
+
+/* A name that only the operations' match() gives the task. */
+#define MATCH_COMM	"match"
+
+/**
+ * struct op - something cheap that user space can do to hit a tracepoint
+ * @name:	prefix of the row that shows its cost with no consumer
+ * @event:	the tracepoint, as "system/name"
+ * @hits:	how often one @run hits it
+ * @noisy:	other tasks, or the checks themselves, add a few hits
+ * @setup:	optional, called once
+ * @run:	the operation
+ * @match:	a variant that the rejecting filters accept
+ * @base:	the cost of @run with no consumer
+ */
+struct op {
+	const char	*name;
+	const char	*event;
+	int		hits;
+	bool		noisy;
+	void		(*setup)(void);
+	void		(*run)(void);
+	void		(*match)(void);
+	double		base;
+};
+
+extern struct op op_switch, op_signal, op_syscall, op_raw_syscall;
+extern struct op op_prctl, op_rename, op_wait, op_format;
+extern pid_t sleeper;
+
+void ops_init(void);
+
+enum target {
+	ON_SELF,	/* this task, wherever it runs */
+	ON_SELF_CPU,	/* this task, on this CPU */
+	ON_CPU,		/* every task on this CPU */
+	ON_SLEEPER,	/* a task that never runs */
+};
+
+/* What a BPF peer does. */
+#define PEER_OWN_TASK	0x01	/* leave unless this task is current */
+#define PEER_REJECT	0x02	/* leave unless sig == 3 */
+#define PEER_COUNT	0x04
+#define PEER_RECORD	0x08	/* time, ids, CPU and the scalar arguments */
+#define PEER_ALL_FIELDS	0x10	/* and the rest of the tracepoint's fields */
+
+/**
+ * struct row - an operation and those who listen to it
+ * @name:	its name in the results
+ * @op:		the operation
+ * @ops:	how many make a run, if the usual number takes too long
+ * @events:	the tracepoints to open, if not just that of @op
+ * @perf:	how many perf events to open on each tracepoint
+ * @attr:	their attributes; counters if NULL
+ * @target:	what they watch
+ * @one_ring:	they all write to the ring of the first
+ * @filter:	for perf events and ftrace instances
+ * @rejects:	@filter accepts only the hits of &op.match
+ * @instances:	how many ftrace instances record the tracepoint
+ * @programs:	how many BPF programs are attached to it
+ * @bpf:	PEER_* flags. With no @programs, the row has a BPF peer.
+ * @ftrace_peer: the row has an ftrace peer
+ */
+struct row {
+	const char			*name;
+	struct op			*op;
+	int				ops;
+	const char			*events[3];
+	int				perf;
+	const struct perf_event_attr	*attr;
+	enum target			target;
+	bool				one_ring;
+	const char			*filter;
+	bool				rejects;
+	int				instances;
+	int				programs;
+	unsigned int			bpf;
+	bool				ftrace_peer;
+};
+
+/* Ends with a row that has no name. */
+extern const struct row rows[];
+
+/**
+ * struct consumer - perf, ftrace or BPF
+ * @attach:	start as many listeners as the row asks for, which may be none
+ * @reset:	forget the hits so far
+ * @check:	exit unless each listener has received @hits hits since @reset
+ * @detach:	undo @attach
+ */
+struct consumer {
+	void	(*attach)(const struct row *row);
+	void	(*reset)(const struct row *row);
+	void	(*check)(const struct row *row, __u64 hits);
+	void	(*detach)(const struct row *row);
+};
+
+extern const struct consumer perf_consumer, ftrace_consumer, bpf_consumer;
+
+void expect(const struct row *row, const char *what, __u64 got, __u64 wanted);
+
+#endif

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The operations that hit the tracepoints. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "hit.h"
+
+#define OWN_COMM	"measure"
+#define PR_UNKNOWN	0x7fff0000
+
+pid_t sleeper;
+static int ping[2], pong[2], format_fd;
+
+static pid_t start_child(void (*step)(void))
+{
+	pid_t pid = fork();
+
+	if (pid < 0)
+		err(1, "fork");
+	if (pid)
+		return pid;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (;;)
+		step();
+}
+
+static void sleep_step(void)
+{
+	pause();
+}
+
+static void echo_step(void)
+{
+	char byte;
+
+	if (read(ping[0], &byte, 1) != 1 || write(pong[1], &byte, 1) != 1)
+		err(1, "pipe");
+}
+
+/* The children start before any event is open, so they inherit none. */
+void ops_init(void)
+{
+	prctl(PR_SET_NAME, OWN_COMM);
+	signal(SIGUSR1, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	sleeper = start_child(sleep_step);
+}
+
+static void switch_setup(void)
+{
+	/* The fair server's timer would be charged to the switches. */
+	write_file("0", "/sys/kernel/debug/sched/fair_server/cpu0/runtime");
+	if (pipe(ping) || pipe(pong))
+		err(1, "pipe");
+	start_child(echo_step);
+}
+
+static void switch_run(void)
+{
+	char byte = 0;
+
+	if (write(ping[1], &byte, 1) != 1 || read(pong[0], &byte, 1) != 1)
+		err(1, "pipe");
+}
+
+static void switch_match(void)
+{
+	prctl(PR_SET_NAME, MATCH_COMM);
+	switch_run();
+	prctl(PR_SET_NAME, OWN_COMM);
+}
+
+/* A round trip through two pipes to another task and back. */
+struct op op_switch = {
+	.name	= "switch",
+	.event	= "sched/sched_switch",
+	.hits	= 2,
+	.noisy	= true,
+	.setup	= switch_setup,
+	.run	= switch_run,
+	.match	= switch_match,
+};
+
+static void signal_run(void)
+{
+	syscall(SYS_kill, getpid(), SIGUSR1);
+}
+
+static void signal_match(void)
+{
+	syscall(SYS_kill, getpid(), SIGQUIT);
+}
+
+/* An ignored signal is generated, and nothing more. */
+struct op op_signal = {
+	.name	= "signal",
+	.event	= "signal/signal_generate",
+	.hits	= 1,
+	.run	= signal_run,
+	.match	= signal_match,
+};
+
+static void syscall_run(void)
+{
+	syscall(SYS_getppid);
+}
+
+struct op op_syscall = {
+	.name	= "syscall",
+	.event	= "syscalls/sys_enter_getppid",
+	.hits	= 1,
+	.run	= syscall_run,
+};
+
+struct op op_raw_syscall = {
+	.name	= "raw_syscall",
+	.event	= "raw_syscalls/sys_enter",
+	.hits	= 1,
+	.noisy	= true,
+	.run	= syscall_run,
+};
+
+static void prctl_run(void)
+{
+	prctl(PR_UNKNOWN, 0L, 0L, 0L, 0L);
+}
+
+static void prctl_match(void)
+{
+	prctl(PR_UNKNOWN, 3L, 0L, 0L, 0L);
+}
+
+/* A record of integers alone. */
+struct op op_prctl = {
+	.name	= "prctl",
+	.event	= "task/task_prctl_unknown",
+	.hits	= 1,
+	.run	= prctl_run,
+	.match	= prctl_match,
+};
+
+static void rename_run(void)
+{
+	prctl(PR_SET_NAME, OWN_COMM);
+}
+
+static void rename_match(void)
+{
+	prctl(PR_SET_NAME, MATCH_COMM);
+	rename_run();
+}
+
+/* A record with two strings of fixed size. */
+struct op op_rename = {
+	.name	= "rename",
+	.event	= "task/task_rename",
+	.hits	= 1,
+	.run	= rename_run,
+	.match	= rename_match,
+};
+
+static void wait_run(void)
+{
+	waitpid(sleeper, NULL, WNOHANG);
+}
+
+static void wait_match(void)
+{
+	prctl(PR_SET_NAME, MATCH_COMM);
+	waitpid(1, NULL, WNOHANG);
+	prctl(PR_SET_NAME, OWN_COMM);
+}
+
+/* A record with a dynamic string. */
+struct op op_wait = {
+	.name	= "wait",
+	.event	= "sched/sched_process_wait",
+	.hits	= 1,
+	.run	= wait_run,
+	.match	= wait_match,
+};
+
+static void format_setup(void)
+{
+	format_fd = open("/sys/kernel/debug/bench_format", O_WRONLY);
+	if (format_fd < 0)
+		err(1, "the format rows need the module in bench/module");
+}
+
+static void format_run(void)
+{
+	if (write(format_fd, "", 1) != 1)
+		err(1, "bench_format");
+}
+
+/* A record with a formatted string, which is expensive to assign. */
+struct op op_format = {
+	.name	= "format",
+	.event	= "bench/bench_format",
+	.hits	= 1,
+	.setup	= format_setup,
+	.run	= format_run,
+};

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf events as listeners. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "hit.h"
+
+#define RING_SIZE	(8 << 20)
+
+struct listener {
+	int				fd;
+	bool				hears;	/* the operation is meant to reach it */
+	struct perf_event_mmap_page	*ring;
+};
+
+static struct listener *listeners;
+static int nr_listeners;
+
+#define for_each_listener(l) \
+	for (struct listener *l = listeners; l < listeners + nr_listeners; l++)
+
+static void add_ring(const struct row *row, struct listener *l)
+{
+	if (row->one_ring && l != listeners) {
+		if (ioctl(l->fd, PERF_EVENT_IOC_SET_OUTPUT, listeners->fd))
+			err(1, "%s: cannot share a ring", row->name);
+		return;
+	}
+
+	l->ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
+		       l->fd, 0);
+	if (l->ring == MAP_FAILED)
+		err(1, "%s: cannot map a ring", row->name);
+}
+
+static void add_listener(const struct row *row, const char *event)
+{
+	static const struct perf_event_attr counter;
+	struct perf_event_attr attr = row->attr ? *row->attr : counter;
+	struct listener *l = &listeners[nr_listeners++];
+	int cpu = row->target == ON_CPU || row->target == ON_SELF_CPU ? 0 : -1;
+	pid_t pid = row->target == ON_CPU ? -1 : row->target == ON_SLEEPER ? sleeper : 0;
+
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = tracepoint_id(event);
+	l->fd = open_event(&attr, pid, cpu);
+	l->hears = row->target != ON_SLEEPER && !strcmp(event, row->op->event);
+
+	if (attr.sample_period)
+		add_ring(row, l);
+	if (row->filter && ioctl(l->fd, PERF_EVENT_IOC_SET_FILTER, row->filter))
+		err(1, "%s: cannot set the filter", row->name);
+	if (attr.disabled && ioctl(l->fd, PERF_EVENT_IOC_ENABLE, 0))
+		err(1, "%s: cannot enable an event", row->name);
+}
+
+static void perf_attach(const struct row *row)
+{
+	listeners = calloc(row->perf * ARRAY_SIZE(row->events) + 1, sizeof(*listeners));
+	if (!listeners)
+		err(1, "calloc");
+
+	for (int i = 0; i < row->perf; i++) {
+		add_listener(row, row->events[0] ?: row->op->event);
+		for (size_t e = 1; e < ARRAY_SIZE(row->events) && row->events[e]; e++)
+			add_listener(row, row->events[e]);
+	}
+}
+
+static void perf_reset(const struct row *row)
+{
+	for_each_listener(l) {
+		if (ioctl(l->fd, PERF_EVENT_IOC_RESET, 0))
+			err(1, "%s: cannot reset an event", row->name);
+		if (l->ring)
+			l->ring->data_tail = l->ring->data_head;
+	}
+}
+
+static __u64 count_samples(const struct row *row, struct perf_event_mmap_page *ring)
+{
+	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	const struct perf_event_header *header;
+	__u64 samples = 0;
+
+	for (__u64 pos = ring->data_tail; pos < head; pos += header->size) {
+		header = (void *)ring + ring->data_offset + pos % ring->data_size;
+		if (header->type != PERF_RECORD_SAMPLE || header->size <= sizeof(*header))
+			errx(1, "%s: a record of type %u and size %u is not a sample",
+			     row->name, header->type, header->size);
+		samples++;
+	}
+	return samples;
+}
+
+static void perf_check(const struct row *row, __u64 hits)
+{
+	for_each_listener(l) {
+		expect(row, "hits counted", read_count(l->fd), l->hears ? hits : 0);
+		if (l->ring)
+			expect(row, "samples", count_samples(row, l->ring), l->hears ? hits : 0);
+	}
+}
+
+static void perf_detach(const struct row *row)
+{
+	for_each_listener(l) {
+		if (l->ring)
+			munmap(l->ring, getpagesize() + RING_SIZE);
+		close(l->fd);
+	}
+	free(listeners);
+	nr_listeners = 0;
+}
+
+const struct consumer perf_consumer = {
+	.attach	= perf_attach,
+	.reset	= perf_reset,
+	.check	= perf_check,
+	.detach	= perf_detach,
+};
