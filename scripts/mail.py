@@ -12,7 +12,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from email.utils import formatdate
 from pathlib import Path
 
@@ -20,6 +19,7 @@ import gittree
 import patchqueue
 from gittree import Git
 from patchqueue import ROOT, Error, Queue, Series
+from replay import replay
 
 TREE = ROOT / "build/linux"
 OUT = ROOT / "build/series"
@@ -35,22 +35,6 @@ def requirements(queue: Queue, series: Series) -> list[Series]:
         if other.name in names:
             names.update(other.needs)
     return [other for other in earlier if other.name in names]
-
-
-def replay(git: Git, onto: str, commits: list[tuple[str, str]]) -> str:
-    """Commit the same changes on top of another commit, in a scratch index."""
-    with tempfile.TemporaryDirectory() as scratch:
-        git = Git(git.path, **{**git.env, "GIT_INDEX_FILE": f"{scratch}/index"})
-        git("read-tree", onto)
-        for commit, message in commits:
-            diff = git.raw(*gittree.DIFF, "-p", "--binary", "--full-index", f"{commit}^", commit)
-            try:
-                git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=diff)
-            except Error as error:
-                raise Error(f"'{message.splitlines()[0]}' depends on a series that its cover"
-                            f" letter's Needs: line does not name:\n{error}") from None
-            onto = git("commit-tree", git("write-tree"), "-p", onto, stdin=message.encode())
-    return onto
 
 
 def recipients(patches: list[Path]) -> str:
