@@ -5,7 +5,7 @@ FLAVOUR ?= patched
 
 # These reach the scripts through the environment, exactly as they were typed.
 override CMD := $(value CMD)
-export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP
+export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS
 export PYTHONDONTWRITEBYTECODE := 1
 
 .DEFAULT_GOAL := help
