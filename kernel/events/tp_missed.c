@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling a tracing event about the hits that it did not get.
+ *
+ * Each path that drops a hit walks the list that the hit was bound for, and
+ * adds one to the top level event of each listener. All the cost is on the miss.
+ * With no filter, an event's hits are those it counted and those it missed. With
+ * one, the missed are an upper bound: mostly, it never ran on them.
+ *
+ * These are not lost samples. Those were counted, and then found no room in the
+ * ring buffer.
+ *
+ * See Documentation/trace/perf-missed.rst.
+ */
+#include <linux/kprobes.h>
+#include <linux/perf_event.h>
+#include <linux/seq_file.h>
+#include <linux/syscalls.h>
+#include <linux/trace_events.h>
+
+#include "internal.h"
+
+static const char * const perf_miss_names[PERF_MISS_NR] = {
+	[PERF_MISS_BPF]		= "bpf",
+	[PERF_MISS_RECURSION]	= "recursion",
+	[PERF_MISS_SIZE]	= "size",
+	[PERF_MISS_SELF]	= "self",
+};
+
+/* No recursion context guards the counting, so it must not cause a hit in turn. */
+notrace void perf_tp_miss(struct perf_event *event, enum perf_miss why)
+{
+	struct trace_event_call *call = event->tp_event;
+
+	/* Its owner may have no right to know how often the kernel gets here. */
+	if (event->attr.exclude_kernel &&
+	    !(call->flags & TRACE_EVENT_FL_UPROBE) && !is_syscall_trace_event(call))
+		return;
+
+	atomic64_inc(&(event->parent ?: event)->missed[why]);
+}
+NOKPROBE_SYMBOL(perf_tp_miss);
+
+/* @event and those after it on this CPU's list missed a hit. */
+notrace void perf_tp_miss_from(struct perf_event *event, enum perf_miss why)
+{
+	hlist_for_each_entry_from_rcu(event, hlist_entry) {
+		if (!(event->hw.state & PERF_HES_STOPPED))
+			perf_tp_miss(event, why);
+	}
+}
+NOKPROBE_SYMBOL(perf_tp_miss_from);
+
+notrace void perf_trace_miss(struct hlist_head *head, enum perf_miss why)
+{
+	perf_tp_miss_from(perf_tp_first(head), why);
+}
+NOKPROBE_SYMBOL(perf_trace_miss);
+
+/* Why a hit found its recursion context taken. */
+static __always_inline enum perf_miss perf_recursion_cause(void)
+{
+	if (current->perf_recursion[interrupt_context_level()] & PERF_RECURSION_SELF)
+		return PERF_MISS_SELF;
+
+	return PERF_MISS_RECURSION;
+}
+
+notrace void perf_trace_miss_recursion(struct hlist_head *head)
+{
+	perf_trace_miss(head, perf_recursion_cause());
+}
+NOKPROBE_SYMBOL(perf_trace_miss_recursion);
+
+/* The same for a hit that may have a target, @task. */
+notrace void perf_tp_miss_nested(struct trace_event_call *call, struct task_struct *task)
+{
+	struct perf_event_context *ctx;
+	struct perf_event *event;
+
+	perf_trace_miss_recursion(this_cpu_ptr(call->perf_events));
+
+	if (!task || task == current)
+		return;
+
+	ctx = rcu_dereference_sched(task->perf_event_ctxp);
+	if (!ctx)
+		return;
+
+	/* Without ctx->lock, which the outer hit may hold. */
+	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+		if (event->tp_event == call && event->cpu == smp_processor_id() &&
+		    READ_ONCE(event->state) == PERF_EVENT_STATE_INACTIVE &&
+		    READ_ONCE(event->group_leader->state) == PERF_EVENT_STATE_INACTIVE)
+			perf_tp_miss(event, perf_recursion_cause());
+	}
+}
+NOKPROBE_SYMBOL(perf_tp_miss_nested);
+
+void perf_tp_missed_reset(struct perf_event *event)
+{
+	for (int why = 0; why < PERF_MISS_NR; why++)
+		atomic64_set(&event->missed[why], 0);
+}
+
+void perf_tp_missed_show(struct seq_file *m, struct perf_event *event)
+{
+	if (!event->tp_event)
+		return;
+
+	for (int why = 0; why < PERF_MISS_NR; why++) {
+		seq_printf(m, "missed_%s:\t%llu\n", perf_miss_names[why],
+			   (u64)atomic64_read(&event->missed[why]));
+	}
+}

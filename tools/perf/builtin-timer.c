@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf timer: the command line. The work is done in timer/. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/stringify.h>
+#include <perf/cpumap.h>
+#include <subcmd/pager.h>
+#include <subcmd/parse-options.h>
+
+#include "builtin.h"
+#include "util/debug.h"
+#include "util/intlist.h"
+#include "util/strlist.h"
+#include "util/symbol.h"
+#include "timer/alloc.h"
+#include "timer/live.h"
+#include "timer/view.h"
+
+#define MIN_DELAY	0.1
+#define MAX_DELAY	86400
+
+/* In the order of enum timer_key */
+static const char * const key_names[] = {
+	"function", "type", "owner", "tid", "cpu", "caller", "timer",
+};
+
+static struct timer_options opts;
+static const char *input, *time_range, *cpus, *pids, *types, *functions, *keys, *trace_json;
+static const char *hz, *delay = "2";
+static unsigned int iterations;
+static bool force;
+
+static const struct option filter_options[] = {
+	OPT_STRING('C', "cpu", &cpus, "cpus", "only timers that ended on these CPUs"),
+	OPT_STRING('p', "pid", &pids, "pids", "only timers armed by these processes or threads"),
+	OPT_STRING(0, "type", &types, "types",
+		   "only these: hrtimer, timer, itimer_real, itimer_virtual, itimer_prof, itimer"),
+	OPT_STRING(0, "function", &functions, "patterns", "only these callback or work functions"),
+	OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+	OPT_END()
+};
+
+static const struct option file_options[] = {
+	OPT_STRING('i', "input", &input, "file", "input file name, or - for a pipe"),
+	OPT_BOOLEAN('f', "force", &force, "do not check who owns the file"),
+	OPT_STRING('k', "vmlinux", &symbol_conf.vmlinux_name, "file", "vmlinux pathname"),
+	OPT_STRING(0, "kallsyms", &symbol_conf.kallsyms_name, "file", "kallsyms pathname"),
+	OPT_STRING(0, "hz", &hz, "n", "HZ of the recording kernel, if the file does not say"),
+	OPT_STRING(0, "time", &time_range, "start,stop", "only timers that ended in these seconds"),
+	OPT_STRING('x', "field-separator", &opts.table.sep, "separator", "print CSV"),
+	OPT_BOOLEAN(0, "json", &opts.table.json, "print JSON"),
+	{ .type = OPTION_STRING, .long_name = "trace-json", .value = &trace_json, .argh = "file",
+	  .help = "write a timeline for Perfetto, by default to stdout",
+	  .flags = PARSE_OPT_LASTARG_DEFAULT, .defval = (intptr_t)"-" },
+	OPT_PARENT(filter_options)
+};
+
+#define OPT_SORT	OPT_STRING('s', "sort", &keys, "keys",				\
+				   "a row for each function, type, owner, tid, cpu, caller, timer")
+#define OPT_TOP(help)	OPT_UINTEGER(0, "top", &opts.top, help)
+
+static const struct option report_options[] = {
+	OPT_BOOLEAN(0, "print-lat", &opts.print_lat, "list the latency of each timer"),
+	OPT_BOOLEAN(0, "print-runtime", &opts.print_runtime, "list the runtime of each callback"),
+	OPT_BOOLEAN(0, "cancelled", &opts.cancelled, "list timers cancelled while pending"),
+	OPT_BOOLEAN(0, "churn", &opts.churn, "list timers that are armed in vain"),
+	OPT_SORT,
+	OPT_TOP("show at most this many rows"),
+	OPT_PARENT(file_options)
+};
+
+static const struct option latency_options[] = {
+	OPT_BOOLEAN(0, "hist", &opts.hist, "show histograms"),
+	OPT_SORT,
+	OPT_TOP("show this many worst cases (default 10)"),
+	OPT_PARENT(file_options)
+};
+
+static const struct option wakeups_options[] = {
+	OPT_SORT,
+	OPT_TOP("show at most this many rows"),
+	OPT_PARENT(file_options)
+};
+
+static const struct option top_options[] = {
+	OPT_STRING('d', "delay", &delay, "seconds", "time between updates (default 2)"),
+	OPT_UINTEGER('n', "iterations", &iterations, "exit after this many updates"),
+	OPT_SORT,
+	OPT_TOP("show at most this many rows"),
+	OPT_PARENT(filter_options)
+};
+
+static const struct command {
+	const char		*name;
+	const struct option	*options;
+	/* NULL for top */
+	struct timer_view	*(*new_view)(struct timer_options *opts);
+} commands[] = {
+	{ "report",	report_options,		timer_report__new },
+	{ "latency",	latency_options,	timer_latency__new },
+	{ "wakeups",	wakeups_options,	timer_wakeups__new },
+	{ "timehist",	file_options,		timer_timehist__new },
+	{ "top",	top_options,		NULL },
+};
+
+static int bad_value(const char *option, const char *value, const char *expected)
+{
+	pr_err("Invalid %s '%s': expected %s.\n", option, value, expected);
+	return -EINVAL;
+}
+
+static bool word_is(const char *word, size_t len, const char *name)
+{
+	return strlen(name) == len && !strncasecmp(word, name, len);
+}
+
+static unsigned int type_bits(const char *word, size_t len)
+{
+	if (word_is(word, len, "itimer"))
+		return 1U << TIMER_TYPE_REAL | 1U << TIMER_TYPE_VIRTUAL | 1U << TIMER_TYPE_PROF;
+
+	for (int i = 0; i < TIMER_NR_TYPES; i++) {
+		if (word_is(word, len, timer_type_names[i]) ||
+		    word_is(word, len, timer_short_type_names[i]))
+			return 1U << i;
+	}
+	return 0;
+}
+
+static unsigned int key_bits(const char *word, size_t len)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(key_names); i++) {
+		if (word_is(word, len, key_names[i]))
+			return 1U << i;
+	}
+	return 0;
+}
+
+/* 0 if any word of the comma-separated @list is unknown. */
+static unsigned int parse_words(const char *list, unsigned int (*bits_of)(const char *, size_t))
+{
+	unsigned int all = 0;
+
+	do {
+		size_t len = strcspn(list, ",");
+		unsigned int bits = bits_of(list, len);
+
+		if (!bits)
+			return 0;
+		all |= bits;
+		list += len;
+	} while (*list++);
+	return all;
+}
+
+static int parse_cpus(struct timer_filter *filter)
+{
+	struct perf_cpu_map *map = *cpus ? perf_cpu_map__new(cpus) : NULL;
+	struct perf_cpu cpu;
+	unsigned int i;
+
+	filter->by_cpu = map && !perf_cpu_map__has_any_cpu(map) &&
+			 perf_cpu_map__max(map).cpu < MAX_NR_CPUS;
+	if (filter->by_cpu) {
+		perf_cpu_map__for_each_cpu(cpu, i, map)
+			__set_bit(cpu.cpu, filter->cpus);
+	}
+	perf_cpu_map__put(map);
+	return filter->by_cpu ? 0 : bad_value("--cpu", cpus, "a list such as 0,2-3");
+}
+
+static int parse_filter(struct timer_filter *filter)
+{
+	if (time_range && perf_time__parse_str(&filter->time, time_range))
+		return bad_value("--time", time_range, "START,STOP in seconds");
+	if (pids) {
+		if (*pids && !pids[strspn(pids, "0123456789,")])
+			filter->pids = intlist__new(pids);
+		if (!filter->pids)
+			return bad_value("--pid", pids, "a list of numbers");
+	}
+	if (types) {
+		filter->types = parse_words(types, type_bits);
+		if (!filter->types)
+			return bad_value("--type", types,
+					 "hrtimer, timer, itimer_real, itimer_virtual, itimer_prof or itimer");
+	}
+	if (functions) {
+		filter->functions = *functions ? strlist__new(functions, NULL) : NULL;
+		if (!filter->functions)
+			return bad_value("--function", functions, "a list of names or patterns");
+	}
+	return cpus ? parse_cpus(filter) : 0;
+}
+
+static int parse_output(void)
+{
+	struct timer_table *table = &opts.table;
+
+	table->fp = stdout;
+	table->keys = keys ? parse_words(keys, key_bits) : TIMER_DEFAULT_KEYS;
+	if (!table->keys)
+		return bad_value("--sort", keys,
+				 "function, type, owner, tid, cpu, caller or timer");
+
+	if (table->sep && !strcmp(table->sep, "\\t"))
+		table->sep = "\t";
+	if (table->sep && (!*table->sep || strpbrk(table->sep, "\"\r\n.-0123456789")))
+		return bad_value("separator", table->sep,
+				 "no quote, no newline and nothing that occurs in numbers");
+
+	if (!!table->sep + table->json + (trace_json && !strcmp(trace_json, "-")) > 1) {
+		pr_err("Only one of -x, --json and --trace-json can write to stdout.\n");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static int parse_hz(struct timer_clock *clock)
+{
+	char *end;
+	long value;
+
+	if (!hz)
+		return 0;
+	value = strtol(hz, &end, 10);
+	if (*end || value < 1 || value > TIMER_MAX_HZ)
+		return bad_value("--hz", hz, "1 to " __stringify(TIMER_MAX_HZ));
+	timer_clock__set_hz(clock, value, TIMER_HZ_OPTION);
+	return 0;
+}
+
+static int run_top(struct timer_analysis *an)
+{
+	char *end;
+	double seconds = strtod(delay, &end);
+
+	if (*end || !(seconds >= MIN_DELAY && seconds <= MAX_DELAY))
+		return bad_value("--delay", delay,
+				 __stringify(MIN_DELAY) " to " __stringify(MAX_DELAY) " seconds");
+	return timer_top(an, &opts, seconds, iterations);
+}
+
+/* Under another name until it is complete, so that a failure destroys nothing. */
+static int read_with_timeline(struct timer_analysis *an)
+{
+	struct stat out, in;
+	bool exists = !stat(trace_json, &out);
+	bool direct = exists && !S_ISREG(out.st_mode);
+	char temp[PATH_MAX];
+	bool failed;
+	FILE *fp;
+	int err;
+
+	if (exists && !stat(input ?: "perf.data", &in) && in.st_dev == out.st_dev &&
+	    in.st_ino == out.st_ino) {
+		pr_err("%s is the input: choose another file for --trace-json.\n", trace_json);
+		return -EINVAL;
+	}
+	snprintf(temp, sizeof(temp), "%s.%d.tmp", trace_json, getpid());
+	fp = direct ? fopen(trace_json, "w") : fopen(temp, "wx");
+	if (!fp) {
+		pr_err("Cannot write %s: %m\n", trace_json);
+		return -EIO;
+	}
+
+	timer_analysis__add_view(an, timer_perfetto__new(fp));
+	err = timer_analysis__read(an, input, force);
+	failed = ferror(fp);
+	failed |= fclose(fp) != 0;
+	if (!err && (failed || (!direct && rename(temp, trace_json)))) {
+		pr_err("Cannot write %s: %m\n", trace_json);
+		err = -EIO;
+	}
+	if (err && !direct)
+		unlink(temp);
+	return err;
+}
+
+static int run_view(struct timer_analysis *an, const struct command *command)
+{
+	if (trace_json && !strcmp(trace_json, "-")) {
+		timer_analysis__add_view(an, timer_perfetto__new(stdout));
+		return timer_analysis__read(an, input, force);
+	}
+
+	timer_analysis__add_view(an, command->new_view(&opts));
+	if (timer_table__is_text(&opts.table))
+		setup_pager();
+	return trace_json ? read_with_timeline(an) : timer_analysis__read(an, input, force);
+}
+
+static int run_command(const struct command *command, int argc, const char **argv)
+{
+	static char synopsis[64];
+	static const char * const usage[] = { synopsis, NULL };
+	struct timer_analysis an;
+	int err;
+
+	snprintf(synopsis, sizeof(synopsis), "perf timer %s [<options>]", command->name);
+	argc = parse_options(argc, argv, command->options, usage, 0);
+	/* The parser does not take the "-" of "--trace-json -" for its value. */
+	if (argc && !(argc == 1 && trace_json && !strcmp(trace_json, "-") && !strcmp(*argv, "-")))
+		usage_with_options_msg(usage, command->options, "Unexpected argument '%s'", *argv);
+	if (symbol__validate_sym_arguments())
+		return -EINVAL;
+
+	symbol_conf.force = force;
+	timer_analysis__init(&an);
+	err = parse_filter(&an.filter) ?: parse_output() ?: parse_hz(&an.pairing.clock);
+	if (!err)
+		err = command->new_view ? run_view(&an, command) : run_top(&an);
+	timer_analysis__exit(&an);
+	return err;
+}
+
+int cmd_timer(int argc, const char **argv)
+{
+	static const char * const subcommands[] = {
+		"record", "report", "latency", "wakeups", "timehist", "top", NULL
+	};
+	const char *usage[] = { NULL, NULL };
+	const struct option options[] = {
+	OPT_STRING('i', "input", &input, "file", "input file name, or - for a pipe"),
+	OPT_BOOLEAN('f', "force", &force, "do not check who owns the file"),
+	OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+	OPT_END()
+	};
+
+	argc = parse_options_subcommand(argc, argv, options, subcommands, usage,
+					PARSE_OPT_STOP_AT_NON_OPTION);
+	if (!argc)
+		usage_with_options(usage, options);
+
+	if (strlen(argv[0]) > 2 && strstarts("record", argv[0])) {
+		free((void *)usage[0]);
+		return timer_record(argc, argv);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strlen(argv[0]) > 2 && strstarts(commands[i].name, argv[0])) {
+			free((void *)usage[0]);
+			return run_command(&commands[i], argc, argv) ? EXIT_FAILURE : 0;
+		}
+	}
+	usage_with_options_msg(usage, options, "Unknown subcommand '%s'", argv[0]);
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tracepoints that perf timer reads, and their decoding. Fields are looked
+ * up by name, once for each event: kernel versions say nothing about backports.
+ */
+#include <byteswap.h>
+#include <errno.h>
+#include <stddef.h>
+#include <string.h>
+#include <event-parse.h>
+#include <linux/kernel.h>
+
+#include "util/debug.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "timer/event.h"
+
+/* Bits of common_flags */
+#define TRACE_FLAG_HARDIRQ	0x08
+#define TRACE_FLAG_SOFTIRQ	0x10
+#define TRACE_FLAG_NMI		0x40
+
+#define AS(name, member)		{ name, offsetof(struct timer_event, member), 0 }
+#define FIELD(member)			AS(#member, member)
+#define MAYBE_AS(name, member, has)	{ name, offsetof(struct timer_event, member), has }
+#define MAYBE(member, has)		MAYBE_AS(#member, member, has)
+
+const struct timer_tracepoint timer_tracepoints[] = {
+	{ "timer", "hrtimer_expire_entry", TIMER_EV_ENTRY, TIMER_SET_EXPIRY, false, {
+		AS("hrtimer", addr), FIELD(function), FIELD(now),
+		MAYBE(expires, TIMER_HAS_DEADLINE), MAYBE(softexpires, TIMER_HAS_DEADLINE),
+		MAYBE(now_mono, TIMER_HAS_DEADLINE), MAYBE(clockid, TIMER_HAS_DEADLINE) } },
+	{ "timer", "hrtimer_expire_exit", TIMER_EV_EXIT, TIMER_SET_EXPIRY, false, {
+		AS("hrtimer", addr) } },
+	{ "timer", "hrtimer_setup", TIMER_EV_INIT, TIMER_SET_ARMING, false, {
+		AS("hrtimer", addr), FIELD(clockid), FIELD(mode) } },
+	{ "timer", "hrtimer_init", TIMER_EV_INIT, TIMER_SET_ARMING, false, {
+		AS("hrtimer", addr), FIELD(clockid), FIELD(mode) } },
+	{ "timer", "hrtimer_start", TIMER_EV_START, TIMER_SET_ARMING, false, {
+		AS("hrtimer", addr), FIELD(function), FIELD(expires), FIELD(softexpires),
+		FIELD(mode), MAYBE(was_armed, TIMER_HAS_WAS_ARMED),
+		MAYBE(flags, TIMER_HAS_BASE), MAYBE(offset, TIMER_HAS_BASE),
+		MAYBE(clockid, TIMER_HAS_BASE), MAYBE(base_cpu, TIMER_HAS_BASE) } },
+	{ "timer", "hrtimer_start_expired", TIMER_EV_ALREADY_DUE, TIMER_SET_ARMING, false, {
+		AS("hrtimer", addr) } },
+	{ "timer", "hrtimer_cancel", TIMER_EV_CANCEL, TIMER_SET_ARMING, false, {
+		AS("hrtimer", addr) } },
+
+	{ "timer", "timer_expire_entry", TIMER_EV_ENTRY, TIMER_SET_EXPIRY, true, {
+		AS("timer", addr), FIELD(function), FIELD(now), AS("baseclk", bucket),
+		MAYBE(expires, TIMER_HAS_REQUEST), MAYBE(flags, TIMER_HAS_REQUEST) } },
+	{ "timer", "timer_expire_exit", TIMER_EV_EXIT, TIMER_SET_EXPIRY, true, {
+		AS("timer", addr) } },
+	{ "timer", "timer_init", TIMER_EV_INIT, TIMER_SET_ARMING, true, {
+		AS("timer", addr) } },
+	{ "timer", "timer_start", TIMER_EV_START, TIMER_SET_ARMING, true, {
+		AS("timer", addr), FIELD(function), FIELD(expires), FIELD(now), FIELD(flags),
+		MAYBE_AS("bucket_expiry", bucket, TIMER_HAS_BUCKET) } },
+	{ "timer", "timer_cancel", TIMER_EV_CANCEL, TIMER_SET_ARMING, true, {
+		AS("timer", addr), MAYBE(reason, TIMER_HAS_REASON) } },
+
+	{ "timer", "itimer_state", TIMER_EV_ITIMER_STATE, TIMER_SET_EXPIRY, false, {
+		FIELD(which), FIELD(expires), FIELD(value_sec), FIELD(value_nsec),
+		FIELD(interval_sec), FIELD(interval_nsec) } },
+	{ "timer", "itimer_expire", TIMER_EV_ITIMER_EXPIRE, TIMER_SET_EXPIRY, false, {
+		FIELD(which), AS("pid", task), FIELD(now) } },
+
+	{ "workqueue", "workqueue_queue_work", TIMER_EV_WORK, TIMER_SET_EXPIRY, false, {
+		FIELD(function) } },
+	{ "sched", "sched_kthread_work_queue_work", TIMER_EV_WORK, TIMER_SET_EXPIRY, false, {
+		FIELD(function) } },
+
+	{ "sched", "sched_waking", TIMER_EV_WAKING, TIMER_SET_WAKEUPS, false, {
+		AS("pid", task) } },
+	{ "sched", "sched_switch", TIMER_EV_SWITCH, TIMER_SET_WAKEUPS, false, {
+		AS("prev_pid", prev_task), AS("next_pid", task) } },
+
+	{ "power", "cpu_idle", TIMER_EV_IDLE, TIMER_SET_IDLE, false, {
+		FIELD(state) } },
+	{ "timer", "tick_stop", TIMER_EV_TICK_STOP, TIMER_SET_IDLE, false, {
+		AS("success", state), AS("dependency", flags) } },
+	{ "timer", "hrtimer_rearm", TIMER_EV_REPROGRAM, TIMER_SET_IDLE, false, {
+		AS("next_event", expires) } },
+	{ .name = NULL }
+};
+
+static bool add_field(struct timer_format *format, struct tep_event *event,
+		      const struct timer_field *wanted)
+{
+	const struct tep_format_field *field = tep_find_any_field(event, wanted->name);
+	int i = format->nr_fields;
+
+	if (!field || field->offset < 0 || field->offset > UINT16_MAX ||
+	    (field->size != 1 && field->size != 2 && field->size != 4 && field->size != 8))
+		return false;
+
+	format->fields[i].member = wanted->member;
+	format->fields[i].offset = field->offset;
+	format->fields[i].size = field->size;
+	format->fields[i].is_signed = field->flags & TEP_FIELD_IS_SIGNED;
+	format->min_size = max_t(unsigned int, format->min_size, field->offset + field->size);
+	if (wanted->member == offsetof(struct timer_event, now))
+		format->jiffies_bits = 8 * field->size;
+	format->nr_fields++;
+	return true;
+}
+
+/* Leaves @format->tp NULL for an event that is not in timer_tracepoints[]. */
+int timer_format__init(struct timer_format *format, struct evsel *evsel)
+{
+	static const struct timer_field common_flags = FIELD(common_flags);
+	const struct timer_field *field = &common_flags;
+	const struct timer_tracepoint *tp;
+	struct tep_event *event;
+
+	memset(format, 0, sizeof(*format));
+	event = evsel__tp_format(evsel);
+	if (!event)
+		return 0;
+
+	for (tp = timer_tracepoints; tp->name; tp++) {
+		if (!strcmp(tp->sys, event->system) && !strcmp(tp->name, event->name))
+			break;
+	}
+	if (!tp->name)
+		return 0;
+
+	if (!add_field(format, event, field))
+		goto missing;
+	for (field = tp->fields; field->name; field++) {
+		if (add_field(format, event, field))
+			format->has |= field->feature;
+		else if (field->feature)
+			format->lacks |= field->feature;
+		else
+			goto missing;
+	}
+	format->has &= ~format->lacks;
+	format->swap = evsel->needs_swap;
+	format->tp = tp;
+	return 0;
+
+missing:
+	pr_err("%s:%s has no field '%s': the recording kernel is too old.\n",
+	       tp->sys, tp->name, field->name);
+	return -EINVAL;
+}
+
+static s64 read_field(const void *p, int size, bool is_signed, bool swap)
+{
+	u64 v64;
+	u32 v32;
+	u16 v16;
+
+	switch (size) {
+	case 8:
+		memcpy(&v64, p, sizeof(v64));
+		return swap ? bswap_64(v64) : v64;
+	case 4:
+		memcpy(&v32, p, sizeof(v32));
+		v32 = swap ? bswap_32(v32) : v32;
+		return is_signed ? (s64)(s32)v32 : (s64)v32;
+	case 2:
+		memcpy(&v16, p, sizeof(v16));
+		v16 = swap ? bswap_16(v16) : v16;
+		return is_signed ? (s16)v16 : v16;
+	default:
+		return *(const u8 *)p;
+	}
+}
+
+int timer_format__decode(const struct timer_format *format, const struct perf_sample *sample,
+			 struct timer_event *ev)
+{
+	if (sample->raw_size < format->min_size) {
+		pr_err("A sample of %s:%s is shorter than its format: the file is damaged.\n",
+		       format->tp->sys, format->tp->name);
+		return -EINVAL;
+	}
+
+	for (int i = 0; i < format->nr_fields; i++) {
+		s64 *member = (void *)ev + format->fields[i].member;
+
+		*member = read_field(sample->raw_data + format->fields[i].offset,
+				     format->fields[i].size, format->fields[i].is_signed,
+				     format->swap);
+	}
+
+	if (ev->common_flags & (TRACE_FLAG_HARDIRQ | TRACE_FLAG_NMI))
+		ev->ctx = TIMER_CTX_HARD;
+	else if (ev->common_flags & TRACE_FLAG_SOFTIRQ)
+		ev->ctx = TIMER_CTX_SOFT;
+	else
+		ev->ctx = TIMER_CTX_TASK;
+
+	ev->kind = format->tp->kind;
+	ev->wheel = format->tp->wheel;
+	ev->has = format->has;
+	ev->jiffies_bits = format->jiffies_bits;
+	ev->cpu = sample->cpu;
+	ev->pid = sample->pid;
+	ev->tid = sample->tid;
+	ev->time = sample->time;
+	ev->callchain = sample->callchain;
+	return 0;
+}

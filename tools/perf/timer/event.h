@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_TIMER_EVENT_H
+#define __PERF_TIMER_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <linux/types.h>
+
+struct evsel;
+struct perf_sample;
+
+/* Any s64 that the recording does not tell. */
+#define TIMER_UNKNOWN	INT64_MIN
+
+enum timer_event_kind {
+	TIMER_EV_INIT,
+	TIMER_EV_START,
+	TIMER_EV_CANCEL,
+	TIMER_EV_ENTRY,
+	TIMER_EV_EXIT,
+	TIMER_EV_ALREADY_DUE,
+	TIMER_EV_ITIMER_STATE,
+	TIMER_EV_ITIMER_EXPIRE,
+	/* The rest is about what timers cause. */
+	TIMER_EV_WORK,
+	TIMER_EV_WAKING,
+	TIMER_EV_SWITCH,
+	TIMER_EV_IDLE,
+	TIMER_EV_TICK_STOP,
+	TIMER_EV_REPROGRAM,
+};
+
+enum timer_context {
+	TIMER_CTX_TASK,
+	TIMER_CTX_SOFT,
+	TIMER_CTX_HARD,
+	TIMER_NR_CTX,
+};
+
+/* Fields that only some kernels have. */
+enum timer_feature {
+	TIMER_HAS_REASON	= 1 << 0,
+	TIMER_HAS_REQUEST	= 1 << 1,
+	TIMER_HAS_DEADLINE	= 1 << 2,
+	TIMER_HAS_BASE		= 1 << 3,
+	TIMER_HAS_WAS_ARMED	= 1 << 4,
+	TIMER_HAS_BUCKET	= 1 << 5,
+};
+
+/* When to record a tracepoint. */
+enum timer_event_set {
+	TIMER_SET_EXPIRY	= 1 << 0,
+	TIMER_SET_ARMING	= 1 << 1,
+	TIMER_SET_WAKEUPS	= 1 << 2,
+	TIMER_SET_IDLE		= 1 << 3,
+};
+
+/* A decoded sample. Only the fields that its tracepoint has are set. */
+struct timer_event {
+	enum timer_event_kind	kind;
+	enum timer_context	ctx;
+	bool			wheel;
+	unsigned int		has;		/* enum timer_feature */
+	int			jiffies_bits;
+	int			cpu, pid, tid;
+	s64			time;
+	const struct ip_callchain *callchain;
+
+	s64	common_flags, addr, function;
+	s64	expires, softexpires, bucket, now, now_mono;
+	s64	flags, mode, was_armed, reason, clockid, offset, base_cpu;
+	s64	which, interval_sec, interval_nsec, value_sec, value_nsec;
+	s64	task, prev_task, state;
+};
+
+#define TIMER_MAX_FIELDS	12
+
+struct timer_field {
+	const char	*name;
+	u16		member;		/* Offset in struct timer_event */
+	u16		feature;	/* 0 if every kernel has the field */
+};
+
+struct timer_tracepoint {
+	const char		*sys, *name;
+	enum timer_event_kind	kind;
+	enum timer_event_set	set;
+	bool			wheel;
+	struct timer_field	fields[TIMER_MAX_FIELDS];
+};
+
+/* Ends with an entry that has no name. */
+extern const struct timer_tracepoint timer_tracepoints[];
+
+/* Where one kernel keeps the fields of one tracepoint. */
+struct timer_format {
+	const struct timer_tracepoint *tp;
+	unsigned int	has, lacks;	/* enum timer_feature */
+	unsigned int	min_size;
+	int		jiffies_bits;
+	bool		swap;
+	int		nr_fields;
+	struct {
+		u16	member, offset;
+		u8	size;
+		bool	is_signed;
+	} fields[TIMER_MAX_FIELDS + 1];
+};
+
+int timer_format__init(struct timer_format *format, struct evsel *evsel);
+int timer_format__decode(const struct timer_format *format, const struct perf_sample *sample,
+			 struct timer_event *ev);
+
+/* For TIMER_EV_IDLE: PWR_EVENT_EXIT */
+static inline bool timer_event__is_idle_exit(const struct timer_event *ev)
+{
+	return (u32)ev->state == (u32)-1;
+}
+
+/* Values from a file can be anything: keep the arithmetic defined. */
+static inline s64 timer__add(s64 a, s64 b)
+{
+	return (u64)a + (u64)b;
+}
+
+static inline s64 timer__sub(s64 a, s64 b)
+{
+	return (u64)a - (u64)b;
+}
+
+#endif /* __PERF_TIMER_EVENT_H */

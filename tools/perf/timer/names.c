@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names for tasks and kernel functions, and what a callback's name implies. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <symbol/kallsyms.h>
+
+#include "util/dso.h"
+#include "util/env.h"
+#include "util/event.h"
+#include "util/machine.h"
+#include "util/map.h"
+#include "util/string2.h"
+#include "util/symbol.h"
+#include "timer/alloc.h"
+#include "timer/names.h"
+
+static const struct {
+	const char		*name;
+	enum timer_func_kind	kind;
+} known_funcs[] = {
+	{ "tick_nohz_handler",			TIMER_FUNC_TICK },
+	{ "tick_nohz_highres_handler",		TIMER_FUNC_TICK },
+	{ "tick_sched_timer",			TIMER_FUNC_TICK },
+	{ "hrtick",				TIMER_FUNC_SCHED },
+	{ "dl_task_timer",			TIMER_FUNC_SCHED },
+	{ "inactive_task_timer",		TIMER_FUNC_SCHED },
+	{ "sched_rt_period_timer",		TIMER_FUNC_SCHED },
+	{ "sched_cfs_period_timer",		TIMER_FUNC_SCHED },
+	{ "sched_cfs_slack_timer",		TIMER_FUNC_SCHED },
+	{ "delayed_work_timer_fn",		TIMER_FUNC_WORK },
+	{ "kthread_delayed_work_timer_fn",	TIMER_FUNC_WORK },
+	{ "timerfd_tmrproc",			TIMER_FUNC_PERIODIC },
+	{ "posix_timer_fn",			TIMER_FUNC_PERIODIC },
+	{ "alarmtimer_fired",			TIMER_FUNC_PERIODIC },
+	{ "it_real_fn",				TIMER_FUNC_ITIMER },
+};
+
+/* The frames between a tracepoint and the code that wanted a timer. */
+static const char * const timer_api[] = {
+	"*perf_trace_*", "__traceiter_*", "trace_*", "enqueue_timer*", "enqueue_hrtimer*",
+	"internal_add_timer*", "*mod_timer*", "add_timer*", "timer_reduce", "*hrtimer_start*",
+	"hrtimer_sleeper_start_expires", "remove_and_enqueue_same_base*", "*_delayed_work",
+	"*_delayed_work_on", "sk_reset_timer", "schedule_timeout*", "schedule_hrtimeout*",
+};
+
+size_t timer__hash_long(long key, void *ctx __maybe_unused)
+{
+	return key;
+}
+
+bool timer__equal_long(long a, long b, void *ctx __maybe_unused)
+{
+	return a == b;
+}
+
+size_t timer__hash_u64(long key, void *ctx __maybe_unused)
+{
+	return *(const u64 *)key;
+}
+
+bool timer__equal_u64(long a, long b, void *ctx __maybe_unused)
+{
+	return *(const u64 *)a == *(const u64 *)b;
+}
+
+static size_t hash_string(long key, void *ctx __maybe_unused)
+{
+	return str_hash((const char *)key);
+}
+
+static bool equal_string(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((const char *)a, (const char *)b);
+}
+
+void timer_names__init(struct timer_names *names)
+{
+	memset(names, 0, sizeof(*names));
+	hashmap__init(&names->strings, hash_string, equal_string, NULL);
+	hashmap__init(&names->tasks, timer__hash_long, timer__equal_long, NULL);
+	hashmap__init(&names->funcs, timer__hash_u64, timer__equal_u64, NULL);
+	hashmap__init(&names->module_funcs, timer__hash_u64, timer__equal_u64, NULL);
+}
+
+static void free_values(struct hashmap *map)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry(map, entry, bucket)
+		free(entry->pvalue);
+	hashmap__clear(map);
+}
+
+void timer_names__exit(struct timer_names *names)
+{
+	hashmap__clear(&names->tasks);
+	free_values(&names->funcs);
+	free_values(&names->module_funcs);
+	free_values(&names->strings);
+}
+
+const char *timer_names__intern(struct timer_names *names, const char *name)
+{
+	char *copy;
+
+	if (!hashmap__find(&names->strings, name, &copy)) {
+		copy = timer__checked(strdup(name));
+		timer__need_memory(!hashmap__add(&names->strings, copy, copy));
+	}
+	return copy;
+}
+
+/* A NULL @comm forgets the name. */
+void timer_names__set_task(struct timer_names *names, int tid, const char *comm)
+{
+	if (comm)
+		comm = timer_names__intern(names, comm);
+	timer__need_memory(!hashmap__set(&names->tasks, tid, comm, NULL, NULL));
+}
+
+const char *timer_names__task(struct timer_names *names, int tid)
+{
+	const char *comm = NULL;
+
+	if (!tid)
+		return "[idle]";
+	hashmap__find(&names->tasks, tid, &comm);
+	return comm;
+}
+
+static struct timer_func *add_func(struct timer_names *names, struct hashmap *map, u64 addr,
+				   const char *name)
+{
+	struct timer_func *func = timer__zalloc(sizeof(*func));
+
+	func->addr = addr;
+	func->name = timer_names__intern(names, name);
+	timer__need_memory(!hashmap__add(map, &func->addr, func));
+	return func;
+}
+
+static int add_module_func(void *arg, const char *symbol, char type, u64 addr)
+{
+	const char *module = strchr(symbol, '\t');
+	struct timer_names *names = arg;
+	char name[KSYM_NAME_LEN];
+
+	if (module && kallsyms__is_function(type) &&
+	    !hashmap__find(&names->module_funcs, &addr, NULL)) {
+		snprintf(name, sizeof(name), "%.*s", (int)(module - symbol), symbol);
+		add_func(names, &names->module_funcs, addr, name);
+	}
+	return 0;
+}
+
+static bool is_running_release(const struct timer_names *names)
+{
+	const char *release = names->machine->env->os_release;
+	struct utsname uts;
+
+	return !release || (!uname(&uts) && !strcmp(release, uts.release));
+}
+
+/* Without a build ID to check, perf would take this machine's symbols for any kernel's. */
+static bool has_symbols(const struct timer_names *names)
+{
+	struct map *map = machine__kernel_map(names->machine);
+
+	return map && (symbol_conf.kallsyms_name || symbol_conf.vmlinux_name ||
+		       dso__has_build_id(map__dso(map)) || is_running_release(names));
+}
+
+/*
+ * A module that was loaded during the recording has no map in the file. Look it
+ * up in kallsyms, provided that those are from the same boot.
+ */
+static const char *late_module_func(struct timer_names *names, u64 addr)
+{
+	const char *file = symbol_conf.kallsyms_name ?: "/proc/kallsyms";
+	struct map *map = machine__kernel_map(names->machine);
+	const struct ref_reloc_sym *ref = map ? map__kmap(map)->ref_reloc_sym : NULL;
+	struct timer_func *func;
+	u64 start;
+
+	if (!names->modules_read && ref && ref->addr &&
+	    (symbol_conf.kallsyms_name || is_running_release(names)) &&
+	    !kallsyms__get_function_start(file, ref->name, &start) && start == ref->addr)
+		kallsyms__parse(file, names, add_module_func);
+	names->modules_read = true;
+
+	return hashmap__find(&names->module_funcs, &addr, &func) ? func->name : NULL;
+}
+
+static const char *resolve_callback(struct timer_names *names, u64 addr)
+{
+	struct symbol *sym;
+	struct map *map;
+
+	if (!has_symbols(names))
+		return NULL;
+
+	/* A callback in the middle of a function means another kernel's symbols. */
+	sym = machine__find_kernel_symbol(names->machine, addr, &map);
+	if (sym && (map__map_ip(map, addr) | 1) == (sym->start | 1))
+		return sym->name;
+	return late_module_func(names, addr);
+}
+
+/* NULL for a NULL function pointer. */
+struct timer_func *timer_names__func(struct timer_names *names, u64 addr)
+{
+	struct timer_func *func = NULL;
+	const char *name;
+	char hex[24];
+
+	if (!addr || hashmap__find(&names->funcs, &addr, &func))
+		return func;
+
+	name = resolve_callback(names, addr);
+	snprintf(hex, sizeof(hex), "%#" PRIx64, addr);
+	func = add_func(names, &names->funcs, addr, name ?: hex);
+	if (!name) {
+		func->kind = TIMER_FUNC_NAMELESS;
+		names->nameless++;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(known_funcs); i++) {
+		if (!strcmp(func->name, known_funcs[i].name))
+			func->kind = known_funcs[i].kind;
+	}
+	return func;
+}
+
+static bool is_timer_api(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(timer_api); i++) {
+		if (strglobmatch(name, timer_api[i]))
+			return true;
+	}
+	return false;
+}
+
+/* The innermost kernel function in @chain that is not part of the timer API. */
+const char *timer_names__caller(struct timer_names *names, const struct ip_callchain *chain)
+{
+	if (!has_symbols(names))
+		return NULL;
+
+	for (u64 i = 0; i < chain->nr && chain->ips[i] != PERF_CONTEXT_USER; i++) {
+		struct symbol *sym;
+		struct map *map;
+
+		if (chain->ips[i] >= PERF_CONTEXT_MAX)
+			continue;
+		sym = machine__find_kernel_symbol(names->machine, chain->ips[i], &map);
+		if (!sym)
+			break;
+		if (!is_timer_api(sym->name))
+			return timer_names__intern(names, sym->name);
+	}
+	return NULL;
+}

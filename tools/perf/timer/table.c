@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tables of structures as text, CSV or the members of one JSON object. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "util/escape.h"
+#include "util/time-utils.h"
+#include "timer/table.h"
+
+#define CELL_SIZE	32
+/* The longest name of a kernel symbol */
+#define MAX_TEXT	512
+
+/*
+ * A task's name is any 15 bytes that the task chose, often cut off in the middle
+ * of a character. Everything below keeps such strings text.
+ */
+static const char *escape(char buf[ESCAPED_SIZE(MAX_TEXT)], const char *s)
+{
+	escape_text(buf, s, strnlen(s, MAX_TEXT));
+	return buf;
+}
+
+/* Of a byte of UTF-8. Close to wcwidth(), which would depend on the locale. */
+static int byte_width(unsigned char byte)
+{
+	return byte < 0x80 ? 1 : byte < 0xc0 ? 0 : byte < 0xe3 ? 1 : 2;
+}
+
+static int text_width(const char *s)
+{
+	char buf[ESCAPED_SIZE(MAX_TEXT)];
+	int width = 0;
+
+	for (s = escape(buf, s); *s; s++)
+		width += byte_width(*s);
+	return width;
+}
+
+/* Returns how many of the @width columns it used. A cut ends in '~'. */
+int timer__print_text(FILE *fp, const char *s, int width)
+{
+	char buf[ESCAPED_SIZE(MAX_TEXT)];
+	bool cut = text_width(s) > width;
+	int used = 0, len = 0;
+
+	for (s = escape(buf, s); s[len] && used + byte_width(s[len]) <= width - cut; len++)
+		used += byte_width(s[len]);
+	fwrite(s, 1, len, fp);
+	if (cut)
+		fputc('~', fp);
+	return used + cut;
+}
+
+void timer__print_json(FILE *fp, const char *s)
+{
+	fputs_json_text(s, strlen(s), fp);
+}
+
+/* RFC 4180. An apostrophe keeps a spreadsheet from running the text as a formula. */
+static void print_csv(FILE *fp, const char *s, const char *sep)
+{
+	char buf[ESCAPED_SIZE(MAX_TEXT)];
+	bool quote;
+
+	s = escape(buf, s);
+	quote = strpbrk(s, sep) || strchr(s, '"') || !*s;
+	if (quote)
+		fputc('"', fp);
+	if (*s && strchr("=+-@", *s))
+		fputc('\'', fp);
+	for (; *s; s++) {
+		/* These two need no backslash here. */
+		if (*s == '\\' && (s[1] == '"' || s[1] == '\\'))
+			s++;
+		if (*s == '"')
+			fputc('"', fp);
+		fputc(*s, fp);
+	}
+	if (quote)
+		fputc('"', fp);
+}
+
+/* Three digits and a unit: at most 6 characters, and one for a sign. */
+char *timer__format_ns(char buf[TIMER_NS_SIZE], s64 ns)
+{
+	static const struct {
+		const char	*name;
+		double		ns;
+	} units[] = {
+		{ "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "min", 60e9 },
+		{ "h", 3600e9 }, { "d", 86400e9 }, { "y", 365 * 86400e9 },
+	};
+	double size = fabs((double)ns), value;
+	size_t i = 0;
+
+	if (ns == TIMER_UNKNOWN)
+		return strcpy(buf, "-");
+
+	while (size / units[i].ns >= 999.5 && i + 1 < ARRAY_SIZE(units))
+		i++;
+	value = size / units[i].ns;
+	snprintf(buf, TIMER_NS_SIZE, "%.*f%s",
+		 !i || value >= 99.95 || strlen(units[i].name) > 2 ? 0 : value >= 9.995 ? 1 : 2,
+		 ns / units[i].ns, units[i].name);
+	return buf;
+}
+
+/* Exact if that fits in @width. */
+static void format_count(char *buf, double value, int decimals, int width)
+{
+	const char *suffix = "kMGTPE";
+	int len = snprintf(buf, CELL_SIZE, "%.*f", decimals, value);
+
+	if (len > width)
+		len = snprintf(buf, CELL_SIZE, "%.0f", value);
+	for (; len > width && *suffix; suffix++) {
+		value /= 1000;
+		len = snprintf(buf, CELL_SIZE, "%.0f%c", value, *suffix);
+	}
+}
+
+static bool is_string(const struct timer_column *col)
+{
+	return col->cell == TIMER_CELL_TEXT || col->cell == TIMER_CELL_ENUM ||
+	       col->cell == TIMER_CELL_ADDR;
+}
+
+static const char *format_bool(bool value, bool for_people)
+{
+	if (for_people)
+		return value ? "yes" : "no";
+	return value ? "true" : "false";
+}
+
+/* NULL if the value is unknown. Only columns for text have a width. */
+static const char *format_cell(char *buf, const struct timer_column *col, const void *row)
+{
+	const void *p = row + col->offset;
+	const double *real = p;
+	const s64 *wide = p;
+	const int *narrow = p;
+
+	switch (col->cell) {
+	case TIMER_CELL_TEXT:
+		return *(const char * const *)p;
+	case TIMER_CELL_ENUM:
+		return *narrow < 0 ? NULL : col->names[*narrow];
+	case TIMER_CELL_ID:
+		snprintf(buf, CELL_SIZE, "%d", *narrow);
+		return *narrow < 0 ? NULL : buf;
+	case TIMER_CELL_MAYBE:
+		return *narrow < 0 ? NULL : format_bool(*narrow, col->width);
+	case TIMER_CELL_BOOL:
+		return format_bool(*(const bool *)p, col->width);
+	case TIMER_CELL_ADDR:
+		snprintf(buf, CELL_SIZE, "%#" PRIx64, *wide);
+		return *wide ? buf : NULL;
+	case TIMER_CELL_REAL:
+		if (!isfinite(*real))
+			return NULL;
+		format_count(buf, *real, col->width ? 1 : 3, col->width ?: CELL_SIZE - 1);
+		return buf;
+	case TIMER_CELL_COUNT:
+	case TIMER_CELL_NS:
+	case TIMER_CELL_TIME:
+		if (*wide == TIMER_UNKNOWN)
+			return NULL;
+		if (!col->width)
+			snprintf(buf, CELL_SIZE, "%" PRId64, *wide);
+		else if (col->cell == TIMER_CELL_COUNT)
+			format_count(buf, *wide, 0, col->width);
+		else if (col->cell == TIMER_CELL_NS)
+			timer__format_ns(buf, *wide);
+		else
+			timestamp__scnprintf_usec(*wide, buf, CELL_SIZE);
+		return buf;
+	case TIMER_CELL_LIST:
+	default:
+		return NULL;
+	}
+}
+
+static bool is_shown(const struct timer_table *table, const struct timer_column *col)
+{
+	return !col->key || table->keys & col->key;
+}
+
+/* The headings if @row is NULL. Returns the width of the table. */
+static int text_row(struct timer_table *table, const void *row)
+{
+	int end = -1, at = 0;
+
+	for (const struct timer_column *col = table->columns; col->name; col++) {
+		int start = end + 1, width;
+		char buf[CELL_SIZE];
+		const char *text;
+
+		if (!is_shown(table, col))
+			continue;
+		if (start + col->width > TIMER_LINE_WIDTH)
+			break;
+		end = start + col->width;
+		text = row ? format_cell(buf, col, row) ?: "-" : col->name;
+		width = text_width(text);
+
+		/* What names the row is never cut: it gets a line of its own. */
+		if (!start && width > col->width && col->cell == TIMER_CELL_TEXT) {
+			timer__print_text(table->fp, text, TIMER_LINE_WIDTH);
+			fputc('\n', table->fp);
+			continue;
+		}
+		if (!is_string(col))
+			start = end - width;
+		if (!width)
+			continue;
+		at += fprintf(table->fp, "%*s", max(start - at, !!at), "");
+		at += timer__print_text(table->fp, text, is_string(col) ? col->width : width);
+	}
+	fputc('\n', table->fp);
+	return end;
+}
+
+static void csv_row(struct timer_table *table, const void *row)
+{
+	const char *sep = "";
+
+	for (const struct timer_column *col = table->columns; col->name; col++) {
+		char buf[CELL_SIZE];
+		const char *text;
+
+		if (!is_shown(table, col))
+			continue;
+		fputs(sep, table->fp);
+		sep = table->sep;
+
+		if (row) {
+			text = format_cell(buf, col, row);
+		} else {
+			snprintf(buf, sizeof(buf), "%s", col->name);
+			if (strchr(buf, '.'))
+				*strchr(buf, '.') = '_';
+			text = buf;
+		}
+		if (text && (!row || is_string(col)))
+			print_csv(table->fp, text, sep);
+		else if (text)
+			fputs(text, table->fp);
+	}
+	fputc('\n', table->fp);
+}
+
+static void json_cell(FILE *fp, const struct timer_column *col, const void *row)
+{
+	char buf[CELL_SIZE];
+	const char *text = format_cell(buf, col, row);
+
+	if (col->cell == TIMER_CELL_LIST) {
+		const char * const *list = row + col->offset;
+
+		fputc('[', fp);
+		for (int i = 0; list[i]; i++) {
+			fputs(i ? ", " : "", fp);
+			timer__print_json(fp, list[i]);
+		}
+		fputc(']', fp);
+	} else if (text && is_string(col)) {
+		timer__print_json(fp, text);
+	} else {
+		fputs(text ?: "null", fp);
+	}
+}
+
+static void json_object(struct timer_table *table, const struct timer_column *col, const void *row)
+{
+	const char *sep = "", *group = NULL;
+	FILE *fp = table->fp;
+	int group_len = 0;
+
+	fputc('{', fp);
+	for (; col->name; col++) {
+		const char *dot = strchr(col->name, '.');
+
+		if (!is_shown(table, col))
+			continue;
+		if (group && strncmp(col->name, group, group_len + 1)) {
+			fputc('}', fp);
+			group = NULL;
+		}
+		fputs(sep, fp);
+		sep = ", ";
+		if (dot && !group) {
+			group = col->name;
+			group_len = dot - group;
+			fprintf(fp, "\"%.*s\": {", group_len, group);
+		}
+		fprintf(fp, "\"%s\": ", dot ? dot + 1 : col->name);
+		json_cell(fp, col, row);
+	}
+	fputs(group ? "}}" : "}", fp);
+}
+
+static void json_member(struct timer_table *table, const char *key)
+{
+	fprintf(table->fp, "%s\n  \"%s\": ", table->nr_tables++ ? "," : "{", key);
+}
+
+/* @text are the columns for people, and @data those for JSON and CSV. */
+void timer_table__begin(struct timer_table *table, const char *key, const char *title,
+			const struct timer_column *text, const struct timer_column *data)
+{
+	table->columns = timer_table__is_text(table) ? text : data;
+	table->nr_rows = 0;
+
+	if (table->json) {
+		json_member(table, key);
+		fputc('[', table->fp);
+	} else if (table->sep) {
+		csv_row(table, NULL);
+	} else {
+		fprintf(table->fp, "%s\n\n", title);
+		for (int width = text_row(table, NULL); width > 0; width--)
+			fputc('-', table->fp);
+		fputc('\n', table->fp);
+	}
+}
+
+void timer_table__row(struct timer_table *table, const void *row)
+{
+	if (table->json) {
+		fputs(table->nr_rows ? ",\n    " : "\n    ", table->fp);
+		json_object(table, table->columns, row);
+	} else if (table->sep) {
+		csv_row(table, row);
+	} else {
+		text_row(table, row);
+	}
+	table->nr_rows++;
+}
+
+void timer_table__end(struct timer_table *table)
+{
+	if (table->json)
+		fputs(table->nr_rows ? "\n  ]" : "]", table->fp);
+	else if (!table->sep)
+		fputs(table->nr_rows ? "\n" : "(none)\n\n", table->fp);
+}
+
+/* One structure as a member of the JSON object. Nothing in the other formats. */
+void timer_table__object(struct timer_table *table, const char *key,
+			 const struct timer_column *columns, const void *object)
+{
+	if (!table->json)
+		return;
+	json_member(table, key);
+	json_object(table, columns, object);
+}
+
+void timer_table__close(struct timer_table *table)
+{
+	if (table->json)
+		fputs("\n}\n", table->fp);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_TIMER_VIEW_H
+#define __PERF_TIMER_VIEW_H
+
+#include "timer/analysis.h"
+#include "timer/rows.h"
+#include "timer/table.h"
+
+struct timer_options {
+	struct timer_table	table;
+	unsigned int		top;		/* 0 for the view's default */
+	bool			print_lat, print_runtime, cancelled, churn, hist;
+};
+
+struct timer_view *timer_report__new(struct timer_options *opts);
+struct timer_view *timer_latency__new(struct timer_options *opts);
+struct timer_view *timer_wakeups__new(struct timer_options *opts);
+struct timer_view *timer_timehist__new(struct timer_options *opts);
+struct timer_view *timer_perfetto__new(FILE *fp);
+
+/* view.c */
+extern const char * const timer_type_names[];
+extern const char * const timer_short_type_names[];
+extern const char * const timer_outcome_names[];
+extern const char * const timer_context_names[];
+extern const char * const timer_class_names[];
+extern const struct timer_column timer_row_data[];
+extern const struct timer_column timer_instance_data[];
+
+/* A view that sums instances up */
+struct timer_row_view {
+	struct timer_view	view;
+	struct timer_options	*opts;
+	struct timer_rows	rows;
+};
+
+void *timer_row_view__new(size_t size, struct timer_options *opts);
+void timer_row_view__add(struct timer_view *view, const struct timer_instance *inst);
+void timer_row_view__free(struct timer_view *view);
+void timer_row_view__table(struct timer_row_view *rv, const char *title,
+			   const struct timer_column *text, timer_score_fn score, size_t limit);
+
+/* quality.c */
+void timer_quality__print(struct timer_analysis *an, struct timer_table *table);
+
+#define TIMER_COLUMN(type, name, width, cell, member, ...) \
+	{ name, width, TIMER_CELL_##cell, offsetof(type, member), __VA_ARGS__ }
+
+#define ROW(name, width, cell, member) \
+	TIMER_COLUMN(struct timer_row, name, width, cell, member, 0, NULL)
+#define ROW_KEY(name, width, cell, member, which, names) \
+	TIMER_COLUMN(struct timer_row, name, width, cell, key.member, TIMER_KEY_##which, names)
+#define INST(name, width, cell, member) \
+	TIMER_COLUMN(struct timer_instance, name, width, cell, member, 0, NULL)
+#define INST_ENUM(name, width, member, names) \
+	TIMER_COLUMN(struct timer_instance, name, width, ENUM, member, 0, names)
+
+/* The text columns that say which row it is. @type is a column too. */
+#define ROW_KEYS(function_width, type)						\
+	ROW_KEY("Function", function_width, TEXT, function, FUNCTION, NULL),	\
+	ROW_KEY("Caller", 24, TEXT, caller, CALLER, NULL),			\
+	ROW_KEY("Timer", 18, ADDR, addr, TIMER, NULL),				\
+	type,									\
+	ROW_KEY("Armed by", 15, TEXT, owner, OWNER, NULL),			\
+	ROW_KEY("PID", 7, ID, pid, OWNER, NULL),				\
+	ROW_KEY("TID", 7, ID, tid, TID, NULL),					\
+	ROW_KEY("CPU", 4, ID, cpu, CPU, NULL)
+
+#define ROW_TYPE	ROW_KEY("Type", 14, ENUM, type, TYPE, timer_type_names)
+#define ROW_SHORT_TYPE	ROW_KEY("Type", 7, ENUM, type, TYPE, timer_short_type_names)
+
+#endif /* __PERF_TIMER_VIEW_H */

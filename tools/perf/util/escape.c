@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Printing bytes that somebody else chose, so that they stay text. */
+#include "escape.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include <linux/types.h>
+
+/* Returns the length of the character at @s, or 0 if it is not valid UTF-8. */
+static size_t utf8_decode(const u8 *s, size_t avail, u32 *c)
+{
+	static const u32 shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	size_t len;
+
+	*c = s[0];
+	if (s[0] < 0x80)
+		return 1;
+	if (s[0] < 0xc0 || s[0] >= 0xf8)
+		return 0;
+
+	len = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
+	if (len > avail)
+		return 0;
+
+	*c &= 0x7f >> len;
+	for (size_t i = 1; i < len; i++) {
+		if ((s[i] & 0xc0) != 0x80)
+			return 0;
+		*c = *c << 6 | (s[i] & 0x3f);
+	}
+
+	if (*c < shortest[len] || *c > 0x10ffff || (*c >= 0xd800 && *c <= 0xdfff))
+		return 0;
+
+	return len;
+}
+
+/* Does @c act on a terminal, break the line or reorder it? */
+static bool is_control(u32 c)
+{
+	return c < 0x20 || (c >= 0x7f && c < 0xa0) ||
+	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+/* Returns what follows the backslash in C and JSON alike, or 0. */
+static char short_escape(u8 c)
+{
+	switch (c) {
+	case '\n':
+		return 'n';
+	case '\t':
+		return 't';
+	case '"':
+	case '\\':
+		return c;
+	default:
+		return 0;
+	}
+}
+
+/*
+ * Writes @text as one line of printable UTF-8, with C's escapes, to @buf, which
+ * has ESCAPED_SIZE(@len) bytes. Different texts give different results. Returns
+ * the result's length.
+ */
+size_t escape_text(char *buf, const void *text, size_t len)
+{
+	const u8 *s = text, *end = s + len;
+	char *out = buf;
+
+	while (s < end) {
+		u32 c;
+		size_t n = utf8_decode(s, end - s, &c);
+
+		if (short_escape(*s)) {
+			out += sprintf(out, "\\%c", short_escape(*s++));
+		} else if (!n || is_control(c)) {
+			out += sprintf(out, "\\x%02x", *s++);
+		} else {
+			memcpy(out, s, n);
+			out += n;
+			s += n;
+		}
+	}
+	*out = '\0';
+
+	return out - buf;
+}
+
+/* Prints @text as a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
+void fputs_json_text(const void *text, size_t len, FILE *fp)
+{
+	const u8 *s = text, *end = s + len;
+
+	fputc('"', fp);
+	while (s < end) {
+		u32 c;
+		size_t n = utf8_decode(s, end - s, &c);
+
+		if (short_escape(*s))
+			fprintf(fp, "\\%c", short_escape(*s));
+		else if (!n || is_control(c))
+			fprintf(fp, "\\u%04x", n ? c : 0xfffd);
+		else
+			fwrite(s, 1, n, fp);
+		s += n ?: 1;
+	}
+	fputc('"', fp);
+}
