@@ -112,7 +112,7 @@ void *map_view(int map_fd, size_t size, int prot, size_t offset)
 	return view;
 }
 
-int counter_create(volatile __u64 **value)
+int counter_create(__u64 **value)
 {
 	int fd = map_create(BPF_MAP_TYPE_ARRAY, sizeof(__u32), sizeof(**value), 1, BPF_F_MMAPABLE);
 

@@ -29,7 +29,7 @@ void emit_leave_if(struct prog *p, int jump, int reg, int imm);
 int prog_load(struct prog *p, enum bpf_prog_type type, int retval);
 int prog_attach_raw(int prog_fd, const char *tracepoint);
 
-int counter_create(volatile __u64 **value);
+int counter_create(__u64 **value);
 int ringbuf_create(size_t size);
 void *map_view(int map_fd, size_t size, int prot, size_t offset);
 

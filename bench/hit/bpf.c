@@ -30,7 +30,7 @@ struct record {
 #define REC		BPF_REG_7
 
 static int links[MAX_PROGRAMS], counter_fd, ring_fd;
-static volatile __u64 *counter, *consumer_pos, *producer_pos;
+static __u64 *counter, *consumer_pos, *producer_pos;
 
 static int record_size(unsigned int flags)
 {

@@ -151,7 +151,7 @@ int main(int argc, char **argv)
 	 * End the user callchains here. What the C library leaves in the frame
 	 * pointer may or may not cost each of them a page fault.
 	 */
-	*(volatile long *)__builtin_frame_address(0) = -1;
+	__atomic_store_n((long *)__builtin_frame_address(0), -1, __ATOMIC_RELAXED);
 
 	/* These come first: the scheduler's hooks stay on for a while after a close. */
 	for (row = rows; row->name; row++) {
