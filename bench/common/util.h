@@ -8,14 +8,14 @@
 #include <sys/types.h>
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
-#define __printf(a, b)	__attribute__((format(printf, a, b)))
+#define __printf(a, b)	[[gnu::format(printf, a, b)]]
 
 #define TRACEFS		"/sys/kernel/tracing"
 
 /* None of these returns after an error. */
 double now_ns(void);
-void write_file(const char *text, const char *fmt, ...) __printf(2, 3);
-long read_number(const char *fmt, ...) __printf(1, 2);
+__printf(2, 3) void write_file(const char *text, const char *fmt, ...);
+__printf(1, 2) long read_number(const char *fmt, ...);
 int tracepoint_id(const char *event);
 int open_event(struct perf_event_attr *attr, pid_t pid, int cpu);
 __u64 read_count(int fd);

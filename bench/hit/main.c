@@ -23,12 +23,6 @@ static const struct consumer *const consumers[] = {
 	&ftrace_consumer, &perf_consumer, &bpf_consumer,
 };
 
-#define call_consumers(method, ...)					\
-	do {								\
-		for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)	\
-			consumers[c]->method(__VA_ARGS__);		\
-	} while (0)
-
 void expect(const struct row *row, const char *what, __u64 got, __u64 wanted)
 {
 	__u64 slack = wanted && row->op->noisy ? NOISE_HITS : 0;
@@ -44,17 +38,20 @@ static double measure(const struct row *row)
 	int ops = row->ops ?: OPS_PER_RUN;
 	double best = 0;
 
-	call_consumers(attach, row);
+	for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
+		consumers[c]->attach(row);
 	usleep(SETTLE_US);
 	for (int run = 0; run < RUNS; run++) {
 		double start, cost;
 
-		call_consumers(reset, row);
+		for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
+			consumers[c]->reset(row);
 		start = now_ns();
 		for (int i = 0; i < ops; i++)
 			op->run();
 		cost = (now_ns() - start) / ops;
-		call_consumers(check, row, row->rejects ? 0 : op->hits * ops);
+		for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
+			consumers[c]->check(row, row->rejects ? 0 : op->hits * ops);
 
 		if (!run || cost < best)
 			best = cost;
@@ -63,9 +60,11 @@ static double measure(const struct row *row)
 	/* A listener that is deaf would reject everything too. */
 	if (row->rejects) {
 		op->match();
-		call_consumers(check, row, 1);
+		for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
+			consumers[c]->check(row, 1);
 	}
-	call_consumers(detach, row);
+	for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
+		consumers[c]->detach(row);
 	return best;
 }
 

@@ -19,9 +19,6 @@ struct listener {
 static struct listener *listeners;
 static int nr_listeners;
 
-#define for_each_listener(l) \
-	for (struct listener *l = listeners; l < listeners + nr_listeners; l++)
-
 static void add_ring(const struct row *row, struct listener *l)
 {
 	if (row->one_ring && l != listeners) {
@@ -72,7 +69,7 @@ static void perf_attach(const struct row *row)
 
 static void perf_reset(const struct row *row)
 {
-	for_each_listener(l) {
+	for (struct listener *l = listeners; l < listeners + nr_listeners; l++) {
 		if (ioctl(l->fd, PERF_EVENT_IOC_RESET, 0))
 			err(1, "%s: cannot reset an event", row->name);
 		if (l->ring)
@@ -98,7 +95,7 @@ static __u64 count_samples(const struct row *row, struct perf_event_mmap_page *r
 
 static void perf_check(const struct row *row, __u64 hits)
 {
-	for_each_listener(l) {
+	for (struct listener *l = listeners; l < listeners + nr_listeners; l++) {
 		expect(row, "hits counted", read_count(l->fd), l->hears ? hits : 0);
 		if (l->ring)
 			expect(row, "samples", count_samples(row, l->ring), l->hears ? hits : 0);
@@ -107,7 +104,7 @@ static void perf_check(const struct row *row, __u64 hits)
 
 static void perf_detach(const struct row *row)
 {
-	for_each_listener(l) {
+	for (struct listener *l = listeners; l < listeners + nr_listeners; l++) {
 		if (l->ring)
 			munmap(l->ring, getpagesize() + RING_SIZE);
 		close(l->fd);

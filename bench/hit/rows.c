@@ -44,8 +44,8 @@ const struct row rows[] = {
 	SAMPLE("no_listener", signal, .target = ON_SLEEPER),
 	COUNT("count", signal, .bpf = PEER_OWN_TASK | PEER_COUNT),
 	REJECT("reject_1_pred", signal, "sig == 3", .bpf = PEER_REJECT | PEER_RECORD),
-	REJECT("reject_8_preds", signal, "sig == 1 || sig == 2 || sig == 3 || sig == 4 || "
-					 "sig == 5 || sig == 6 || sig == 7 || sig == 8"),
+	REJECT("reject_8_preds", signal,
+	       "sig==1 || sig==2 || sig==3 || sig==4 || sig==5 || sig==6 || sig==7 || sig==8"),
 	SAMPLE("sample", signal, .ftrace_peer = true,
 	       .bpf = PEER_OWN_TASK | PEER_RECORD | PEER_ALL_FIELDS),
 	ROW("sample_x4", signal, .perf = 4, .attr = SAMPLES(BASIC), .ftrace_peer = true,

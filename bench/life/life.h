@@ -20,10 +20,14 @@ void events_close(struct events *events);
 void find_tracepoints(int *ids, int nr);
 void rest(void);
 double median(double *values, int nr);
-void report(double ns, const char *fmt, ...) __printf(2, 3);
+__printf(2, 3) void report(double ns, const char *fmt, ...);
 
 /* The nanoseconds that @statement takes. */
 #define TIME(statement) ({ double __start = now_ns(); statement; now_ns() - __start; })
+
+/* MANY nops, and the address at which the program's file is mapped. */
+void hit_uprobes(void);
+extern char __executable_start[];
 
 void bench_one(void);
 void bench_many(void);

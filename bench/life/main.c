@@ -83,7 +83,7 @@ void bench_command(const char *row, char **argv)
 	report(median(times, ARRAY_SIZE(times)), "%s", row);
 }
 
-static int usage(void)
+static int print_help(void)
 {
 	fputs("usage: life [-c COLUMN] [GROUP...]\n"
 	      "       life [-c COLUMN] -x ROW COMMAND...\n"
@@ -114,21 +114,21 @@ int main(int argc, char **argv)
 		else if (opt == 'x')
 			row = optarg;
 		else
-			return usage();
+			return print_help();
 	}
 	argv += optind;
 	setlinebuf(stdout);
 
 	if (row) {
 		if (!*argv)
-			return usage();
+			return print_help();
 		bench_command(row, argv);
 		return 0;
 	}
 
 	for (char **name = argv; *name; name++) {
 		if (!is_group(*name))
-			return usage();
+			return print_help();
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		if (is_selected(groups[i].name, argv))

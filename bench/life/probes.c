@@ -104,18 +104,10 @@ void bench_kprobes(void)
 	bench_probes(&p);
 }
 
-asm(".pushsection .text\n"
-    "hit_uprobes:\n"
-    ".rept " __stringify(MANY) "\n"
-    "nop\n"
-    ".endr\n"
-    "ret\n"
-    ".popsection");
+asm(".pushsection .text; hit_uprobes: .rept " __stringify(MANY) "; nop; .endr; ret; .popsection");
 
 void bench_uprobes(void)
 {
-	extern char __executable_start[];
-	extern void hit_uprobes(void);
 	struct probes p = { "uprobe", .hit = hit_uprobes, .hits = MANY };
 
 	for (int i = 0; i < MANY; i++) {

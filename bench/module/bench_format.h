@@ -8,20 +8,11 @@
 #include <linux/tracepoint.h>
 
 TRACE_EVENT(bench_format,
-
-	TP_PROTO(struct va_format *vaf),
-
-	TP_ARGS(vaf),
-
-	TP_STRUCT__entry(
-		__vstring(msg, vaf->fmt, vaf->va)
-	),
-
-	TP_fast_assign(
-		__assign_vstr(msg, vaf->fmt, vaf->va);
-	),
-
-	TP_printk("%s", __get_str(msg))
+	    TP_PROTO(struct va_format *vaf),
+	    TP_ARGS(vaf),
+	    TP_STRUCT__entry(__vstring(msg, vaf->fmt, vaf->va)),
+	    TP_fast_assign(__assign_vstr(msg, vaf->fmt, vaf->va);),
+	    TP_printk("%s", __get_str(msg))
 );
 
 #endif
