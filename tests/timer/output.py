@@ -1,0 +1,218 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The views, their formats, bad input, and the recording that must stay readable."""
+
+import csv
+import io
+import json
+import lzma
+import pathlib
+import random
+import subprocess
+import sys
+
+from harness import (MS, PERF, ROOT, SECOND, US, Recording, expect, one, run_tests, select,
+                     tests_in)
+from stream import DELETE, STOCK, TICK, Stream
+
+DIR = pathlib.Path(sys.argv[1])
+FIXTURE = ROOT / "tests/timer/fixture"
+VIEWS = (["report"], ["report", "--print-lat"], ["report", "--print-runtime"],
+         ["report", "--cancelled"], ["report", "--churn"], ["latency"], ["latency", "--hist"],
+         ["latency", "--top", "3"], ["wakeups"], ["timehist"],
+         ["report", "-s", "function,type,owner,tid,cpu,caller,timer"])
+
+
+def fixture():
+    """scripts/demo-workload.py on the patched kernel, with --wakeups and --idle. Never redo it."""
+    (DIR / "fixture").write_bytes(lzma.decompress((FIXTURE / "perf.data.xz").read_bytes()))
+    return Recording(DIR / "fixture", FIXTURE / "kallsyms")
+
+
+def mixture():
+    s = Stream(STOCK)
+    s.hr_start(0, MS)
+    s.hr_expire(MS + 5, MS)
+    s.hr_start(2 * MS, 3 * MS, function="other", tid=20, cpu=1)
+    s.hr_expire(3 * MS + 900, 3 * MS, function="other", cpu=1)
+    s.wheel_start(TICK, 50)
+    s.wheel_cancel(3 * TICK, DELETE)
+    return s
+
+
+def test_fixture():
+    "a recording from the first release reads as it did then"
+    result = fixture().json("report")
+    then = json.loads((FIXTURE / "report.json").read_text())
+    for part in ("params", "quality"):
+        expect(result[part], **then[part])
+    for row in then["timers"]:
+        identity = {key: row[key] for key in ("function", "type", "owner", "pid")}
+        now = one(result["timers"], **identity)
+        for key, value in row.items():
+            if isinstance(value, dict):
+                expect(now[key], **value)
+            else:
+                expect(now, **{key: value})
+    assert all(row["expired"] for row in result["types"]) and len(result["types"]) == 5
+
+
+def test_no_symbols():
+    "another kernel's functions are not named after this machine's"
+    command = [PERF, "timer", "report", "--json", "-f", "-i", fixture().path]
+    result = json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
+    assert result["quality"]["unnamed_functions"] > 0
+    assert {row["function"][:2] for row in select(result["timers"], type="TIMER")
+            if row["function"]} == {"0x"}
+    assert select(result["timers"], type="ITIMER_REAL", owner="client")
+    assert select(result["timers"], owner="[kernel]")
+
+
+def test_width():
+    "every view fits 100 columns and ends with its quality"
+    s = mixture()
+    s.comm(10, b"\xff" * 15)
+    for recording in (fixture(), s.write(DIR)):
+        for view in VIEWS:
+            text = recording.text(*view)
+            assert max(map(len, text.splitlines())) <= 100, max(text.splitlines(), key=len)
+            assert text.split("\n\n")[-1].startswith("Quality:"), text
+
+
+def test_csv():
+    "CSV holds what JSON does, in every view"
+    recording = fixture()
+    for view in VIEWS:
+        key = ("histogram" if "--hist" in view else "worst" if "--top" in view else
+               "instances" if "timehist" in view else "timers")
+        result = recording.run(*view, "-x", ";")
+        assert result.stderr.decode().count("Quality:") == 1
+        rows = list(csv.DictReader(io.StringIO(result.stdout.decode()), delimiter=";"))
+        objects = recording.json(*view)[key]
+        assert len(rows) == len(objects) > 0, view
+        for row, item in zip(rows, objects):
+            flat = {}
+            for name, value in item.items():
+                flat.update({f"{name}_{k}": v for k, v in value.items()}
+                            if isinstance(value, dict) else {name: value})
+            assert list(row) == list(flat)
+            for name, value in flat.items():
+                got = row[name] if isinstance(value, str) else json.loads(row[name] or "null")
+                assert got == value, (name, row[name], value)
+
+
+def test_names():
+    "any task name stays text"
+    s = mixture()
+    s.comm(10, b'=a,"\\\n\x1b[2J\xff\xc3\xa9')
+    recording = s.write(DIR)
+    expect(one(recording.json("report")["timers"], type="TIMER"),
+           owner='=a,"\\\n\x1b[2J\ufffd\xe9')
+    rows = list(csv.DictReader(io.StringIO(recording.text("report", "-x", ","))))
+    expect(one(rows, type="TIMER"), owner="'=a,\"\\\\n\\x1b[2J\\xff\xe9", armed="1")
+    for view in VIEWS:
+        assert "\x1b" not in recording.text(*view)
+    json.loads(recording.text("report", "--trace-json"))
+
+
+def test_filters():
+    "filters choose rows, and leave the quality alone"
+    recording = mixture().write(DIR)
+    for args, wanted in ((["-C", "1"], ["other"]), (["-p", "20"], ["other"]),
+                         (["--type", "timer"], ["fn"]), (["--function", "ot*"], ["other"]),
+                         (["--type", "TIMER,hrtimer"], ["fn", "fn", "other"]),
+                         (["--time", "100.002,100.004"], ["other"]), (["--type", "itimer"], []),
+                         (["--cancelled"], ["fn"]), (["--print-lat"], ["other", "fn"]),
+                         (["--print-lat", "--top", "1"], ["other"]),
+                         (["-s", "function", "--type", "hrtimer"], ["fn", "other"])):
+        result = recording.json("report", *args)
+        assert [row["function"] for row in result["timers"]] == wanted, (args, result)
+        expect(result["quality"], armed=3)
+
+
+def test_percentiles():
+    "percentiles are exact for few values and within 0.8% for many"
+    for count, error in ((200, 0), (5000, 0.008)):
+        lates = random.Random(count).sample(range(900 * US), count)
+        s = Stream()
+        for i, late in enumerate(lates):
+            s.hr_start(i * MS, i * MS + 1)
+            s.hr_expire(i * MS + 1 + late, i * MS + 1)
+        result = s.write(DIR).json("latency", "--top", "4")
+        lates.sort()
+        got = one(result["timers"])["late_ns"]
+        for key, wanted in (("p50", lates[count // 2 - 1]), ("p99", lates[count * 99 // 100 - 1])):
+            assert abs(got[key] - wanted) <= wanted * error, (key, got, wanted)
+        assert [case["late_ns"] for case in result["worst"]] == lates[:-5:-1]
+        for bucket in result["histogram"]:
+            assert bucket["late"] == sum(bucket["from_ns"] <= v < bucket["below_ns"] for v in lates)
+        assert sum(bucket["late"] for bucket in result["histogram"]) == count
+
+
+def test_perfetto():
+    "the timeline has a track for each CPU, and an arrow from each arming to its expiry"
+    recording = fixture()
+    assert "Quality:" in recording.text("report", "--trace-json", str(DIR / "trace.json"))
+    events = json.loads((DIR / "trace.json").read_text())["traceEvents"]
+    tracks = {e["tid"]: e["args"]["name"] for e in select(events, name="thread_name")}
+    slices = {(e["tid"], e["ts"]) for e in select(events, ph="X")}
+    ends = {e["id"]: e for e in select(events, ph="f")}
+    arrows = sorted((tracks[e["tid"]], round(e["ts"] * US), tracks[ends[e["id"]]["tid"]],
+                     round(ends[e["id"]]["ts"] * US)) for e in select(events, ph="s"))
+    assert arrows and arrows == sorted(
+        (f"CPU {i['arm_cpu']}", i["arm_time"], f"CPU {i['cpu']}", i["end_time"])
+        for i in select(recording.instances(), outcome="expired") if i["arm_time"])
+    assert all((e["tid"], e["ts"]) in slices for e in events if e["ph"] in "sf")
+
+
+def test_bad_files():
+    "a missing, empty, foreign or cut-off file is refused with the cause"
+    bad = Recording(DIR / "bad", fixture().kallsyms)
+    bad.refuses("No such file", "report")
+    real = pathlib.Path(fixture().path).read_bytes()
+    pipe = pathlib.Path(mixture().write(DIR).path).read_bytes()
+    cases = [(b"", "is empty"), (b"not this\n" * 50, "not a perf data file"),
+             (real[:48] + bytes(8) + real[56:], "was killed"), (pipe[:-9], "cut off")]
+    cases += [(real[:size], "cut off") for size in (12, 60, 300, len(real) // 2, len(real) - 1)]
+    for data, words in cases:
+        pathlib.Path(bad.path).write_bytes(data)
+        for view in ("report", "timehist"):
+            bad.refuses(words, view, "--json")
+
+    s = Stream(events=["sched:sched_switch"])
+    s.event("sched:sched_switch", SECOND)
+    s.write(DIR).refuses("has no timer events", "report")
+
+
+def test_damage():
+    "a damaged recording never crashes the tool"
+    s = mixture()
+    recording = s.write(DIR)
+    good = pathlib.Path(recording.path).read_bytes()
+    rng, length = random.Random(1), len(b"".join(s.records))
+    for i in range(60):
+        data = bytearray(good)
+        for _ in range(6):
+            data[-rng.randrange(1, length)] = rng.choice((0, 0x7f, 0x80, 0xff))
+        pathlib.Path(recording.path).write_bytes(data)
+        result = recording.run(("latency", "wakeups", "timehist")[i % 3], "--json", timeout=300)
+        assert result.returncode in (0, 1), (i, result.returncode, result.stderr)
+
+
+def test_bad_options():
+    "a bad option is refused by name, and no file is lost"
+    recording = mixture().write(DIR)
+    for option, value in (("--type", "wheel"), ("--type", "timer,"), ("--sort", "size"),
+                          ("--cpu", "x"), ("--pid", "-3"), ("--time", "9,1"), ("--hz", "0")):
+        recording.refuses(f"Invalid {option} '{value}'", "report", option, value)
+    recording.refuses("Invalid separator", "report", "-x", "")
+    recording.refuses("Only one of", "report", "--json", "-x", ",")
+    recording.refuses("is the input", "report", "--trace-json", recording.path)
+    (DIR / "kept").write_text("kept")
+    Recording(DIR / "none", recording.kallsyms).refuses(
+        "No such file", "report", "--trace-json", str(DIR / "kept"))
+    assert (DIR / "kept").read_text() == "kept" and not list(DIR.glob("*.tmp"))
+    recording.json("report")
+
+
+run_tests(tests_in(globals()), "output")
