@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# For the SDT tests in the guest. $BIN holds what tests/sdt/build made.
+
+# shellcheck source=tests/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+BIN=/dev/shm/sdt
+UPROBES=/sys/kernel/tracing/uprobe_events
+STOCK_PERF=/dev/shm/stock/perf
+
+# record ARGUMENT...: to perf.data. Standard output goes to out, and errors to err.
+record() {
+	perf record -N --no-bpf-event -o perf.data "$@" >out 2>err || {
+		cat err >&2
+		return 1
+	}
+}
+
+# samples [PERF]: "NAME FIELD=VALUE..." for each sample in perf.data.
+samples() {
+	"${1:-perf}" script -i perf.data -F trace:event,trace | sed -E 's/^ *[^:]*:([^:]*): +\([0-9a-f]+\)/\1/'
+}
+
+# count ARGUMENT...: "COUNT EVENT" for each line of perf stat.
+count() {
+	perf stat -x, -o counts "$@" >out 2>err || {
+		cat err >&2
+		return 1
+	}
+	awk -F, 'NF > 2 { print $1, $3 }' counts
+}
+
+no_probes() {
+	equal "$(<"$UPROBES")" ""
+}
+
+# eventually COMMAND...: give a process that we cannot wait for ample time.
+eventually() {
+	local deadline=$((SECONDS + 120))
+
+	until "$@" 2>/dev/null; do
+		((SECONDS < deadline)) || "$@" || return
+		sleep 0.05
+	done
+}
+
+open_channel() {
+	mkfifo questions answers
+	exec 7<>questions 8<>answers
+	trap 'echo q >&7' EXIT
+	printf '#!/bin/sh\necho >&7; read -r answer <&8; echo "$answer"\n' >ask
+	chmod +x ask
+}
+
+# serve COMMAND...: start an oracle as $server. ./ask fires it, and prints its semaphore.
+serve() {
+	open_channel
+	"$@" <&7 >&8 &
+	server=$!
+	equal "$(./ask)" 0
+}
