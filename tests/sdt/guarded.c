@@ -6,7 +6,9 @@
 
 #include "oracle.h"
 
-unsigned short oracle_guarded_semaphore __attribute__((section(".probes"), visibility("hidden")));
+#define IN_PROBES section(".probes")
+
+unsigned short oracle_guarded_semaphore __attribute__((visibility("hidden"), IN_PROBES));
 
 static __attribute__((noipa)) int fire(int value)
 {

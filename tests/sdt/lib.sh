@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2016,SC2034
 # For the SDT tests in the guest. $BIN holds what tests/sdt/build made.
 
 # shellcheck source=tests/lib.sh
@@ -17,9 +17,9 @@ record() {
 	}
 }
 
-# samples [PERF]: "NAME FIELD=VALUE..." for each sample in perf.data.
+# "NAME FIELD=VALUE..." for each sample in perf.data, as $READER or our perf shows it.
 samples() {
-	"${1:-perf}" script -i perf.data -F trace:event,trace | sed -E 's/^ *[^:]*:([^:]*): +\([0-9a-f]+\)/\1/'
+	"${READER:-perf}" script -i perf.data -F trace:event,trace | sed -E 's/^ *[^:]*:([^:]*): +\([0-9a-f]+\)/\1/'
 }
 
 # count ARGUMENT...: "COUNT EVENT" for each line of perf stat.

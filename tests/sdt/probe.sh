@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: perf probe, then perf record.
+# shellcheck disable=SC2016 # $vars is perf's
 
 # shellcheck source=tests/sdt/lib.sh
 . "$(dirname "$0")/lib.sh"

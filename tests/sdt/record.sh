@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: what one command records.
+# shellcheck disable=SC2016 # $vars is perf's
 
 # shellcheck source=tests/sdt/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -30,9 +31,9 @@ compat() {
 
 stock_reads() {
 	record -e '%oracle:*' "$ORACLE"
-	equal "$(samples "$STOCK_PERF")" "$(<out)"
+	equal "$(READER=$STOCK_PERF samples)" "$(<out)"
 	perf record -N --no-bpf-event -o - -e '%oracle:*' "$ORACLE" 2>out >perf.data
-	equal "$(samples "$STOCK_PERF")" "$(grep ' arg1=' out)"
+	equal "$(READER=$STOCK_PERF samples)" "$(grep ' arg1=' out)"
 }
 
 handler() {
@@ -84,7 +85,7 @@ groups() {
 sdt_oracle:text
 sdt_oracle:tick"
 	equal "$(samples | grep -c ' arg1=')" 6
-	contains "$(perf evlist -i perf.data -v)" '^sdt_oracle:constants.*exclude_kernel: 1'
+	contains "$(perf evlist -i perf.data -v)" '^sdt_oracle:constants.*exclude_hv: 1'
 }
 
 callchains() {
@@ -93,7 +94,14 @@ callchains() {
 		'^fire fire_guarded fire_all main'
 	record -e "%oracle:guarded@$BIN/matrix/bfd-pie-O0/call-graph=fp,max-stack=2/:u" \
 		"$BIN/matrix/bfd-pie-O0"
-	contains "$(perf evlist -i perf.data -v)" 'CALLCHAIN.*exclude_kernel: 1.*sample_max_stack: 2'
+	contains "$(perf evlist -i perf.data -v)" 'CALLCHAIN.*exclude_hv: 1.*sample_max_stack: 2'
+}
+
+kernel_maps() {
+	record -e %oracle:tick "$ORACLE" family
+	lacks "$(perf script -i perf.data --show-mmap-events)" kernel.kallsyms
+	record -e %oracle:tick,sched:sched_process_fork "$ORACLE" family
+	contains "$(perf script -i perf.data --show-mmap-events)" 'kernel.kallsyms.*_text'
 }
 
 traces() {
@@ -155,6 +163,7 @@ check "perf stat counts a marker's sites as one" counts
 check "filters, also on an argument that a site lacks" filters
 check "globs in groups, and modifiers" groups
 check "call chains, and terms after a path" callchains
+check "the kernel is mapped only if an event needs it" kernel_maps
 check "perf trace" traces
 check "programs are found in PATH, behind a wrapper and by @FILE" searches
 check "Python's function__entry and gc__start" python
