@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "consumer.h"
+#include "tp_missed.h"
+
+#define INSTANCES	TRACEFS "instances/"
+#define RING_SIZE	(256 * 1024)
+#define MAX_RECORDS	4096
+
+/* From events/header_page and events/header_event in tracefs. */
+struct subbuffer {
+	__u64 time;
+	__u64 commit;
+	__u32 words[16384 / 4];
+};
+
+#define COMMIT_SIZE_MASK	0xfffff
+#define DELTA_BITS		27
+
+enum { TYPE_PADDING = 29, TYPE_TIME_EXTEND, TYPE_TIME_STAMP };
+
+struct sample {
+	struct perf_event_header header;
+	__u64 time;
+	__u64 period;
+	__u32 size;
+	__u8 data[];
+};
+
+void equal(long long actual, long long expected, const char *what, const char *func, int line)
+{
+	if (actual == expected)
+		return;
+	printf("# %s:%d: %s is %lld, not %lld\n", func, line, what, actual, expected);
+	exit(1);
+}
+
+static struct consumer *consumer_new(const char *instance, const char *event)
+{
+	struct consumer *c = calloc(1, sizeof(*c));
+
+	REQUIRE(c);
+	c->instance = instance;
+	c->event = event;
+	c->id = event_id(event);
+	REQUIRE(c->id > 0);
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		c->cpu[cpu].records = calloc(MAX_RECORDS, sizeof(struct record));
+		REQUIRE(c->cpu[cpu].records);
+	}
+	return c;
+}
+
+struct consumer *perf_open(const char *event, const char *filter, pid_t pid)
+{
+	struct consumer *c = consumer_new(NULL, event);
+	struct perf_event_attr attr = {
+		.sample_period	= 1,
+		.sample_type	= PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW,
+		.disabled	= 1,
+		.use_clockid	= 1,
+		.clockid	= CLOCK_MONOTONIC,
+	};
+
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		int fd = open_event(event, attr, pid, cpu);
+
+		REQUIRE(fd >= 0);
+		c->cpu[cpu].fd = fd;
+		c->cpu[cpu].ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE,
+					MAP_SHARED, fd, 0);
+		REQUIRE(c->cpu[cpu].ring != MAP_FAILED);
+		REQUIRE(!filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter));
+		REQUIRE(!ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	}
+	return c;
+}
+
+void instance_write(struct consumer *c, const char *file, const char *text)
+{
+	char path[256];
+	int fd;
+
+	snprintf(path, sizeof(path), INSTANCES "%s/%s", c->instance, file);
+	fd = open(path, O_WRONLY);
+	if (fd < 0 || write(fd, text, strlen(text)) < 0) {
+		printf("# cannot write '%s' to %s: %m\n", text, path);
+		exit(1);
+	}
+	close(fd);
+}
+
+void instance_write_event(struct consumer *c, const char *file, const char *text)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "events/%s/%s", c->event, file);
+	instance_write(c, path, text);
+}
+
+struct consumer *instance_open(const char *name, const char *event, const char *filter)
+{
+	struct consumer *c = consumer_new(name, event);
+	char path[256];
+
+	snprintf(path, sizeof(path), INSTANCES "%s", name);
+	REQUIRE(!mkdir(path, 0700));
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		c->cpu[cpu].fd = -1;
+	if (filter)
+		instance_write_event(c, "filter", filter);
+	instance_write_event(c, "enable", "1");
+	return c;
+}
+
+void consumer_stop(struct consumer *c)
+{
+	if (c->instance) {
+		instance_write_event(c, "enable", "0");
+		return;
+	}
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		REQUIRE(!ioctl(c->cpu[cpu].fd, PERF_EVENT_IOC_DISABLE, 0));
+}
+
+static void forget(struct consumer *c, int cpu)
+{
+	while (c->cpu[cpu].nr)
+		free(c->cpu[cpu].records[--c->cpu[cpu].nr].data);
+	c->cpu[cpu].others = 0;
+}
+
+/* An instance goes with its event still enabled. */
+void consumer_close(struct consumer *c)
+{
+	char path[256];
+
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		if (c->cpu[cpu].ring)
+			munmap(c->cpu[cpu].ring, getpagesize() + RING_SIZE);
+		if (c->cpu[cpu].fd >= 0)
+			close(c->cpu[cpu].fd);
+		forget(c, cpu);
+		free(c->cpu[cpu].records);
+	}
+	if (c->instance) {
+		snprintf(path, sizeof(path), INSTANCES "%s", c->instance);
+		REQUIRE(!rmdir(path));
+	}
+	free(c);
+}
+
+void remove_instances(void)
+{
+	DIR *dir = opendir(INSTANCES);
+	struct dirent *entry;
+
+	REQUIRE(dir);
+	while ((entry = readdir(dir))) {
+		if (entry->d_name[0] != '.')
+			REQUIRE(!unlinkat(dirfd(dir), entry->d_name, AT_REMOVEDIR));
+	}
+	closedir(dir);
+}
+
+static void add(struct consumer *c, int cpu, struct record record)
+{
+	void *copy;
+
+	if (c->instance && record.header->type != c->id) {
+		c->cpu[cpu].others++;
+		return;
+	}
+
+	copy = malloc(record.size);
+	REQUIRE(copy && c->cpu[cpu].nr < MAX_RECORDS);
+	record.data = memcpy(copy, record.data, record.size);
+	c->cpu[cpu].records[c->cpu[cpu].nr++] = record;
+}
+
+static void drain_perf(struct consumer *c, int cpu)
+{
+	struct perf_event_mmap_page *ring = c->cpu[cpu].ring;
+	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	void *data = (void *)ring + ring->data_offset;
+	__u64 buf[65536 / 8];
+	struct sample *s = (void *)buf;
+
+	for (__u64 pos = ring->data_tail; pos < head; pos += s->header.size) {
+		size_t start = pos % RING_SIZE;
+		size_t size = ((struct perf_event_header *)(data + start))->size;
+		size_t first = size < RING_SIZE - start ? size : RING_SIZE - start;
+
+		memcpy(buf, data + start, first);
+		memcpy((void *)buf + first, data, size - first);
+		EQUAL(s->header.type, PERF_RECORD_SAMPLE);
+		add(c, cpu, (struct record) { s->time, s->period, s->size, { s->data } });
+	}
+	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+}
+
+static void parse_subbuffer(struct consumer *c, int cpu, struct subbuffer *sub)
+{
+	__u32 *word = sub->words, *end = word + (sub->commit & COMMIT_SIZE_MASK) / 4;
+	__u64 time = sub->time;
+
+	while (word < end) {
+		__u32 type = *word & 31, delta = *word >> 5;
+
+		word++;
+		if (type == TYPE_PADDING) {
+			if (!delta)
+				break;
+			word += *word / 4;
+		} else if (type >= TYPE_TIME_EXTEND) {
+			if (type == TYPE_TIME_STAMP)
+				time = 0;
+			time += ((__u64)*word++ << DELTA_BITS) + delta;
+		} else {
+			size_t size = type ? type * 4 : *word++ - 4;
+
+			time += delta;
+			add(c, cpu, (struct record) { time, 1, size, { word } });
+			word += size / 4;
+		}
+	}
+}
+
+static void drain_instance(struct consumer *c, int cpu)
+{
+	struct subbuffer sub;
+	char path[256];
+
+	if (c->cpu[cpu].fd < 0) {
+		snprintf(path, sizeof(path), INSTANCES "%s/per_cpu/cpu%d/trace_pipe_raw",
+			 c->instance, cpu);
+		c->cpu[cpu].fd = open(path, O_RDONLY | O_NONBLOCK);
+		REQUIRE(c->cpu[cpu].fd >= 0);
+	}
+	while (read(c->cpu[cpu].fd, &sub, sizeof(sub)) > 0)
+		parse_subbuffer(c, cpu, &sub);
+}
+
+int drain(struct consumer *c, int cpu)
+{
+	forget(c, cpu);
+	if (c->instance)
+		drain_instance(c, cpu);
+	else
+		drain_perf(c, cpu);
+	return c->cpu[cpu].nr;
+}

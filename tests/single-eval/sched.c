@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The events that give perf more than a record: a target task, or a count. */
+#include "tests.h"
+#include "tp_missed.h"
+
+#define ROUNDS 20
+
+/* Where the format file says that a field is. */
+static int offset_of(const char *event, const char *field)
+{
+	char line[256], pattern[64], *found = NULL;
+	FILE *f;
+
+	sprintf(line, TRACEFS "events/%s/format", event);
+	sprintf(pattern, " %s;\toffset:", field);
+	f = fopen(line, "r");
+	while (f && !found && fgets(line, sizeof(line), f))
+		found = strstr(line, pattern);
+	REQUIRE(found);
+	fclose(f);
+	return atoi(found + strlen(pattern));
+}
+
+/* Each record of @perf is in @instance, whose session enclosed it, in the same order. */
+static void expect_within(struct consumer *perf, struct consumer *instance, size_t size)
+{
+	int nr = drain(instance, 0), next = 0;
+
+	for (int i = 0; i < perf->cpu[0].nr; i++) {
+		struct header *wanted = perf->cpu[0].records[i].header;
+
+		do {
+			REQUIRE(next < nr);
+		} while (memcmp(instance->cpu[0].records[next++].header + 1, wanted + 1,
+				size - sizeof(*wanted)));
+	}
+}
+
+static void wait_until_asleep(pid_t pid)
+{
+	char path[64], state = 0;
+
+	sprintf(path, "/proc/%d/stat", pid);
+	while (state != 'S') {
+		FILE *f = fopen(path, "r");
+
+		REQUIRE(f && fscanf(f, "%*d (%*[^)]) %c", &state) == 1);
+		fclose(f);
+		usleep(1000);
+	}
+}
+
+static void wakeup(void)
+{
+	const char *event = "sched/sched_wakeup";
+	struct consumer *a, *b, *target;
+	char filter[32], c = 0;
+	int pipefd[2];
+	pid_t child;
+
+	REQUIRE(!pipe(pipefd));
+	child = fork();
+	if (!child) {
+		close(pipefd[1]);
+		while (read(pipefd[0], &c, 1) > 0)
+			;
+		_exit(0);
+	}
+
+	sprintf(filter, "pid == %d", child);
+	wait_until_asleep(child);
+	a = instance_open("a", event, filter);
+	b = instance_open("b", event, filter);
+	target = perf_open(event, filter, child);
+	for (int i = 0; i < ROUNDS; i++) {
+		EQUAL(write(pipefd[1], &c, 1), 1);
+		wait_until_asleep(child);
+	}
+
+	EQUAL(drain(target, 0), ROUNDS);
+	expect_within(target, a, offset_of(event, "target_cpu") + sizeof(int));
+	expect_within(target, b, offset_of(event, "target_cpu") + sizeof(int));
+	EQUAL(a->cpu[0].nr, ROUNDS);
+	EQUAL(b->cpu[0].nr, ROUNDS);
+}
+
+static void runtime(void)
+{
+	const char *event = "sched/sched_stat_runtime";
+	int offset = offset_of(event, "runtime");
+	struct consumer *a, *b, *perf;
+	long long sum = 0;
+	char filter[32];
+
+	sprintf(filter, "pid == %d", getpid());
+	a = instance_open("a", event, filter);
+	b = instance_open("b", event, filter);
+	perf = perf_open(event, filter, -1);
+	for (int i = 0; i < ROUNDS; i++)
+		usleep(1000);
+	consumer_stop(perf);
+	consumer_stop(a);
+	consumer_stop(b);
+
+	REQUIRE(drain(perf, 0) >= ROUNDS);
+	for (int i = 0; i < perf->cpu[0].nr; i++) {
+		struct record *r = &perf->cpu[0].records[i];
+
+		EQUAL(r->period, *(__u64 *)(r->data + offset));
+		sum += r->period;
+	}
+	EQUAL(read_tally(perf->cpu[0].fd).count, sum);
+	expect_within(perf, a, offset + sizeof(__u64));
+	expect_within(perf, b, offset + sizeof(__u64));
+}
+
+const struct test sched_tests[] = {
+	{ "a shared sched_wakeup reaches its target task's event", wakeup },
+	{ "a shared sched_stat_runtime counts nanoseconds", runtime },
+	{}
+};

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef TESTS_H
+#define TESTS_H
+
+#include "consumer.h"
+
+#define ARRAY_SIZE(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+/* A test starts on CPU 0 with no consumers, and passes by returning. */
+struct test {
+	const char *name;
+	void (*run)(void);
+};
+
+/* Each ends with an empty entry. */
+extern const struct test view_tests[], sched_tests[], stream_tests[];
+
+void run_on(int cpu);
+
+/* Returns how many evaluations there were meanwhile. */
+int ask(struct request request);
+
+/* Is this hit @seq, with its string and its array whole? */
+void check_hit(const struct record *record, __u32 seq, __u32 bytes);
+
+#endif
