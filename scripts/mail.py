@@ -3,7 +3,8 @@
 """Write build/series/NN-NAME/: each series as mails, with its cover letter.
 
 A series is made on top of the base and the series that it says it needs, as a
-maintainer would get it. build/series/all/ has every patch, in the order of
+maintainer would get it. One that needs several, which are mailed apart and need
+not stack, is made on top of all before it. build/series/all/ has every patch, in the order of
 patches/series, for one "git am". Nothing is sent.
 """
 
@@ -31,10 +32,10 @@ def requirements(queue: Queue, series: Series) -> list[Series]:
     names = set(series.needs)
     if unknown := names - {other.name for other in earlier}:
         raise Error(f"'{series.name}' needs '{unknown.pop()}', which is not an earlier series")
-    for other in reversed(earlier):
-        if other.name in names:
-            names.update(other.needs)
-    return [other for other in earlier if other.name in names]
+    if len(names) > 1:
+        return earlier
+    needed = [other for other in earlier if other.name in names]
+    return requirements(queue, needed[0]) + needed if needed else []
 
 
 def recipients(patches: list[Path]) -> str:
