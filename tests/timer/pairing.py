@@ -185,6 +185,7 @@ def test_loss(kernel):
     found = read(s)
     assert column(select(found, outcome="expired"), "late_ns") == [None, 8]
     expect(one(found, arm_time=T0), outcome="discarded")
+    assert not select(found, outcome="cancelled")
     recording = s.write(DIR)
     data, recording.path = pathlib.Path(recording.path).read_bytes(), "-"
     piped = recording.json("timehist", input=data)
