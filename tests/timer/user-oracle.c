@@ -10,7 +10,6 @@
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,7 +130,7 @@ static void slow_reader(long long clock)
 {
 	struct itimerspec spec = { to_timespec(20 * MS), to_timespec(20 * MS) };
 	int fd = timerfd_create(clock, 0);
-	uint64_t ticks;
+	unsigned long long ticks;
 
 	must(fd);
 	must(timerfd_settime(fd, 0, &spec, NULL));
@@ -139,7 +138,7 @@ static void slow_reader(long long clock)
 		if (i == 2)
 			usleep(90000);
 		must(read(fd, &ticks, sizeof(ticks)));
-		printf("%s %llu\n", name, (unsigned long long)ticks);
+		printf("%s %llu\n", name, ticks);
 	}
 }
 

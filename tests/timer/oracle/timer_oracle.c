@@ -207,7 +207,8 @@ static void held_up(void)
 	hr_arm(&hr_bh_soft, ktime_get_ns() + MS);
 	hr_arm(&hr_bh_hard, ktime_get_ns() + MS);
 	wheel_arm(&wheel_bh, jiffies + 1);
-	while (!atomic_read(&hr_bh_hard.expired) || get_jiffies_64() < wheel_bh.deadline)
+	while (!atomic_read(&hr_bh_hard.expired) ||
+	       time_before64(get_jiffies_64(), wheel_bh.deadline))
 		cpu_relax();
 	spin_until(ktime_get_ns() + 5 * MS);
 	local_bh_enable();
