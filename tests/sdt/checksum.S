@@ -3,8 +3,9 @@
 #include "note.inc"
 
 	.globl main
-main:	xor %eax, %eax
-	marker sum, start, ""
+main:	marker sum, start, ""
+	/* With these five bytes, the place one page past the nop is inside a constant. */
+	mov $0, %eax
 	.rept 1024
 	movabs $0x0101010101010101, %rcx
 	add %rcx, %rax

@@ -7,8 +7,9 @@
 #include "oracle.h"
 
 #define IN_PROBES section(".probes")
+#define SEMAPHORE __attribute__((visibility("hidden"), IN_PROBES))
 
-unsigned short oracle_guarded_semaphore __attribute__((visibility("hidden"), IN_PROBES));
+SEMAPHORE unsigned short oracle_guarded_semaphore;
 
 static __attribute__((noipa)) int fire(int value)
 {
