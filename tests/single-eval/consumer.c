@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -108,11 +107,10 @@ struct consumer *instance_open(const char *name, const char *event, const char *
 	char path[256];
 
 	snprintf(path, sizeof(path), INSTANCES "%s", name);
-	REQUIRE(!mkdir(path, 0700));
+	REQUIRE(!mkdir(path, 0700) || errno == EEXIST);
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		c->cpu[cpu].fd = -1;
-	if (filter)
-		instance_write_event(c, "filter", filter);
+	instance_write_event(c, "filter", filter ?: "0");
 	instance_write_event(c, "enable", "1");
 	return c;
 }
@@ -134,10 +132,10 @@ static void forget(struct consumer *c, int cpu)
 	c->cpu[cpu].others = 0;
 }
 
-/* An instance goes with its event still enabled. */
 void consumer_close(struct consumer *c)
 {
-	char path[256];
+	if (c->instance)
+		consumer_stop(c);
 
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		if (c->cpu[cpu].ring)
@@ -147,24 +145,32 @@ void consumer_close(struct consumer *c)
 		forget(c, cpu);
 		free(c->cpu[cpu].records);
 	}
-	if (c->instance) {
-		snprintf(path, sizeof(path), INSTANCES "%s", c->instance);
-		REQUIRE(!rmdir(path));
-	}
 	free(c);
 }
 
-void remove_instances(void)
+void remove_instance(const char *name)
 {
-	DIR *dir = opendir(INSTANCES);
-	struct dirent *entry;
+	char path[256];
 
-	REQUIRE(dir);
-	while ((entry = readdir(dir))) {
-		if (entry->d_name[0] != '.')
-			REQUIRE(!unlinkat(dirfd(dir), entry->d_name, AT_REMOVEDIR));
-	}
-	closedir(dir);
+	snprintf(path, sizeof(path), INSTANCES "%s", name);
+	REQUIRE(!rmdir(path) || errno == ENOENT);
+}
+
+static void truncate_file(const char *instance, const char *file)
+{
+	char path[256];
+	int fd;
+
+	snprintf(path, sizeof(path), INSTANCES "%s/%s", instance, file);
+	fd = open(path, O_WRONLY | O_TRUNC);
+	REQUIRE(fd >= 0 ? !close(fd) : errno == ENOENT);
+}
+
+/* Disable its events and drop its records. */
+void clear_instance(const char *name)
+{
+	truncate_file(name, "set_event");
+	truncate_file(name, "trace");
 }
 
 static void add(struct consumer *c, int cpu, struct record record)

@@ -81,7 +81,10 @@ void instance_write(struct consumer *c, const char *file, const char *text);
 void instance_write_event(struct consumer *c, const char *file, const char *text);
 void consumer_stop(struct consumer *c);
 void consumer_close(struct consumer *c);
-void remove_instances(void);
+
+/* Making an instance is slow, so it outlives its consumer and is used again. */
+void remove_instance(const char *name);
+void clear_instance(const char *name);
 
 /* Replaces the records of one CPU with those that have come since. Returns how many. */
 int drain(struct consumer *c, int cpu);

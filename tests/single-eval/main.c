@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * With no argument, run every test. With "fire", cause 100 hits and print how
- * many evaluations they took. With other text, run the tests whose name has it.
+ * many evaluations they took. With "quick", leave out the tests after which new
+ * instances must be made. With other text, run the tests whose name has it.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -57,7 +58,12 @@ static bool passes(const struct test *test)
 		exit(0);
 	}
 	REQUIRE(waitpid(child, &status, 0) == child);
-	remove_instances();
+	for (char name[] = "a"; name[0] <= 'c'; name[0]++) {
+		if (test->spoils)
+			remove_instance(name);
+		else
+			clear_instance(name);
+	}
 	printf("%sok - %s\n", status ? "not " : "", test->name);
 	return !status;
 }
@@ -77,7 +83,7 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < ARRAY_SIZE(groups); i++) {
 		for (const struct test *test = groups[i]; test->name; test++) {
-			if (strstr(test->name, wanted))
+			if (strcmp(wanted, "quick") ? !!strstr(test->name, wanted) : !test->spoils)
 				ok &= passes(test);
 		}
 	}

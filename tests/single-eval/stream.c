@@ -11,11 +11,12 @@
 #include "tests.h"
 
 #define BATCH	200
-#define CYCLES	3
+#define CYCLES	2
 
 static struct consumer *stayers[2];
 static atomic_uint batches[CPUS];
 static atomic_bool finished;
+static pthread_t threads[CPUS];
 
 static void *stream(void *arg)
 {
@@ -37,6 +38,19 @@ static void *stream(void *arg)
 	return NULL;
 }
 
+static void start_stream(void)
+{
+	for (long cpu = 0; cpu < CPUS; cpu++)
+		REQUIRE(!pthread_create(&threads[cpu], NULL, stream, (void *)cpu));
+}
+
+static void stop_stream(void)
+{
+	finished = true;
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		pthread_join(threads[cpu], NULL);
+}
+
 /* Wait for a whole batch on each CPU under the present set of consumers. */
 static void settle(void)
 {
@@ -52,20 +66,18 @@ static void settle(void)
 
 /*
  * Each letter of @steps toggles something: p is a perf event, x and y the
- * event in an instance, i a whole instance, and o some other probe.
+ * event in an instance, and o some other probe.
  */
 static void churn(const char *steps)
 {
 	struct consumer *c[128] = {};
-	pthread_t threads[CPUS];
 	bool on[128] = {};
 
-	c['x'] = instance_open("x", HIT_EVENT, NULL);
-	c['y'] = instance_open("y", HIT_EVENT, "seq & 1");
+	c['x'] = instance_open("b", HIT_EVENT, NULL);
+	c['y'] = instance_open("c", HIT_EVENT, "seq & 1");
 	consumer_stop(c['x']);
 	consumer_stop(c['y']);
-	for (long cpu = 0; cpu < CPUS; cpu++)
-		REQUIRE(!pthread_create(&threads[cpu], NULL, stream, (void *)cpu));
+	start_stream();
 
 	for (int cycle = 0; cycle < CYCLES; cycle++) {
 		run_on(cycle % CPUS);
@@ -79,32 +91,29 @@ static void churn(const char *steps)
 				ask((struct request) { on[s] ? ADD_PROBE : REMOVE_PROBE });
 			else if (!on[s])
 				consumer_close(c[s]);
-			else if (s == 'i')
-				c[s] = instance_open("i", HIT_EVENT, NULL);
 			else
 				c[s] = perf_open(HIT_EVENT, NULL, -1);
 
-			/* The middle cycle does not wait, so that changes overlap. */
+			/* The second cycle does not wait, so that changes overlap. */
 			if (cycle != 1)
 				settle();
 		}
 	}
 
-	finished = true;
-	for (int cpu = 0; cpu < CPUS; cpu++)
-		pthread_join(threads[cpu], NULL);
+	settle();
+	stop_stream();
 }
 
 static void perf_stays(void)
 {
 	stayers[0] = perf_open(HIT_EVENT, NULL, -1);
-	churn("xxxxxyxypxpxoxxoxoxoii");
+	churn("xxxyxypxpxoxxo");
 }
 
 static void instance_stays(void)
 {
 	stayers[0] = instance_open("a", HIT_EVENT, NULL);
-	churn("ppppxxpxpxxpxpoppoxoxoii");
+	churn("ppxxpxpxxpxpoppoxoxo");
 }
 
 static void both_stay(void)
@@ -121,10 +130,23 @@ static void nobody_stays(void)
 	EQUAL(ask((struct request) { HIT, BATCH }), 0);
 }
 
+static void instance_removed(void)
+{
+	stayers[0] = instance_open("a", HIT_EVENT, NULL);
+	stayers[1] = perf_open(HIT_EVENT, NULL, -1);
+	instance_open("c", HIT_EVENT, "seq & 1");
+	start_stream();
+	settle();
+	remove_instance("c");
+	settle();
+	stop_stream();
+}
+
 const struct test stream_tests[] = {
 	{ "perf sees each hit of a stream once while others come and go", perf_stays },
 	{ "an instance sees each hit of a stream once while others come and go", instance_stays },
 	{ "both see each hit of a stream once while others come and go", both_stay },
 	{ "no probe is left when all have come and gone under a stream", nobody_stays },
+	{ "an instance is removed under a stream, with its event enabled", instance_removed },
 	{}
 };

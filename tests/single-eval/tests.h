@@ -6,10 +6,12 @@
 
 #define ARRAY_SIZE(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
-/* A test starts on CPU 0 with no consumers, and passes by returning. */
+/* A test starts on CPU 0 with no consumers, may use instances a to c, and passes by returning. */
 struct test {
 	const char *name;
 	void (*run)(void);
+	/* It changes more of an instance than its events and their filters. */
+	bool spoils;
 };
 
 /* Each ends with an empty entry. */
