@@ -17,21 +17,19 @@
 
 static __always_inline bool perf_tp_needs_record(struct perf_event *event)
 {
-	/* A filter that is being set applies to this hit or not: both are right. */
+	/*
+	 * A filter that is being set applies to this hit or not: both are right.
+	 * A disabled PMU is a miss, and the long way counts those.
+	 */
 	return is_sampling_event(event) ||
 	       READ_ONCE((event->parent ?: event)->filter) ||
-	       event->attr.exclude_kernel;
+	       event->attr.exclude_kernel || !perf_pmu_enabled(event->pmu);
 }
 
 static __always_inline void perf_tp_count_one(struct perf_event *event, u64 count)
 {
-	if (unlikely(event->hw.state & PERF_HES_STOPPED))
-		return;
-
-	if (likely(perf_pmu_enabled(event->pmu)))
+	if (likely(!(event->hw.state & PERF_HES_STOPPED)))
 		local64_add(count, &event->count);
-	else
-		perf_tp_miss(event, PERF_MISS_SELF);
 }
 
 /* Returns the first event, from @event on, that needs the record. */

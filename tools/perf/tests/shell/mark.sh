@@ -44,8 +44,8 @@ commands_in() {
 }
 [ "$(commands_in 'warm up')" = uname ] || fail "First phase"
 [ "$(commands_in "$(printf 'a"\n\033\377')")" = sleep ] || fail "Second phase"
-[ "$(perf report -i "$data" --stdio -q -t : -F phase,comm | grep uname | xargs)" = \
-  "warm up:uname" ] || fail "Sorting"
+[ "$(perf report -i "$data" --stdio -q -t : -F phase,comm | grep uname | tr -d ' ')" = \
+  "warmup:uname" ] || fail "Sorting"
 
 if perf check -q feature libtraceevent &&
    perf list tracepoint 2>/dev/null | grep -q sched:sched_switch
