@@ -94,7 +94,9 @@ static __always_inline void deliver_to_perf(struct trace_event_call *call,
 #else
 static void perf_missed(struct trace_consumers *set, bool too_deep) { }
 static void deliver_to_perf(struct trace_event_call *call, struct shared_hit *shared,
-			    unsigned long ip) { }
+			    unsigned long ip)
+{
+}
 #endif
 
 /*

@@ -65,6 +65,10 @@ TEST_F_TIMEOUT(any, open_without_memory, TIMEOUT)
 	bool failed = true;
 	int refused = 0;
 
+	/* Its instances come from vmalloc(), which dumps the stack on failure. */
+	if (s->retprobe && !strcmp(s->probe, "kprobe"))
+		SKIP(return, "a failed allocation here would leave a stack dump in the log");
+
 	for (int nth = 1; failed; nth++) {
 		int fd;
 
