@@ -69,6 +69,7 @@ struct hit {
 	void *frame, *caller;
 
 	/* What the first listener to report it said; the others must agree. */
+	enum { UNSEEN, BY_ORIGINAL, BY_COPY } inherited;
 	__u64 ip;
 	__u64 nr_ips, ips[MAX_FRAMES];
 };
@@ -546,6 +547,14 @@ static void check_sample(struct __test_metadata *_metadata, struct listener *l,
 	} else {
 		for (int i = 0; i < nr_listeners; i++)
 			CHECK(LT, listeners[i].id, s->stream_id);
+	}
+
+	/* But it holds the copies of all the events, or of none. */
+	if (l->shape == INHERITED && (type & PERF_SAMPLE_STREAM_ID)) {
+		int by = s->stream_id == l->id ? BY_ORIGINAL : BY_COPY;
+
+		h->inherited = h->inherited ?: by;
+		CHECK(EQ, h->inherited, by);
 	}
 
 	if (type & PERF_SAMPLE_IP) {
