@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
-#define __printf(a, b)	[[gnu::format(printf, a, b)]]
+#define __printf(a, b)	__attribute__((format(printf, a, b)))
 
 #define TRACEFS		"/sys/kernel/tracing"
 

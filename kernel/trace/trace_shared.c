@@ -36,15 +36,17 @@ struct shared_hit {
 	u64			record[];
 };
 
-static void __percpu *scratch;
 static DEFINE_PER_CPU(unsigned int, scratch_used);
 
-/* Called before the first hit can be shared. The memory is kept for good. */
-int trace_shared_init(void)
+/* Called before a hit can be shared by @set. The memory is kept for good. */
+int trace_shared_init(struct trace_consumers *set)
 {
+	static void __percpu *scratch;
+
 	if (!scratch)
 		scratch = __alloc_percpu(SCRATCH_SIZE, sizeof(u64));
 
+	set->scratch = scratch;
 	return scratch ? 0 : -ENOMEM;
 }
 
@@ -76,6 +78,7 @@ static __always_inline void deliver_to_perf(struct trace_event_call *call,
 					    struct shared_hit *shared, unsigned long ip)
 {
 	struct perf_trace_hit hit __uninitialized;
+	struct pt_regs *regs;
 
 	if (!perf_trace_wanted(call, shared->task) ||
 	    !perf_trace_begin(&hit, call, shared->count, shared->task))
@@ -88,7 +91,9 @@ static __always_inline void deliver_to_perf(struct trace_event_call *call,
 		return;
 	}
 
-	perf_arch_fetch_caller_regs(hit.regs, ip);
+	/* arm64's macro takes only an argument that is named as its field is. */
+	regs = hit.regs;
+	perf_arch_fetch_caller_regs(regs, ip);
 	perf_trace_submit(&hit, call);
 }
 #else
@@ -134,7 +139,7 @@ void *trace_shared_reserve(struct trace_event_buffer *fbuffer,
 
 	/* Touch the space only while it is claimed. Pairs with the commit. */
 	barrier();
-	hit = this_cpu_ptr(scratch) + used % ONE_LEVEL - size;
+	hit = this_cpu_ptr(consumers_of(shared)->scratch) + used % ONE_LEVEL - size;
 	hit->task = NULL;
 	hit->count = 1;
 	hit->len = len;

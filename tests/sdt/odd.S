@@ -22,6 +22,7 @@ main:
 	marker my.app, dash-and.dot, -8@%rdx
 	marker odd, high, "1@%ah 1@%al"
 	marker odd, vector, "8f@%xmm0 -8@%rdx"
+	marker odd, stray, "8@%rax) -8@%rdx"
 	marker odd, float, 8f@%rsi
 	marker odd, constant, "-4@$-5 -8@%rdx"
 	marker odd, global, -4@counter(%rip)

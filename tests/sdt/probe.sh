@@ -68,6 +68,11 @@ arm64() {
 		'arg1=+8(%x0):s32 arg2=%x30:u64 arg4=+12(%sp):s32 arg5=\30:s32 arg6=-4(%x29):s32'
 }
 
+s390() {
+	equal "$(HOME=$PWD perf probe -x "$BIN/s390" -D %sdt_s390:operands | cut -d' ' -f3-)" \
+		'arg1=%r2:u64 arg2=+164(%r15):s32 arg3=-8(%r11):u64'
+}
+
 shadowed() {
 	add matrix/lld-pie-O2 %sdt_oracle:guarded
 	contains "$(<added)" 'semaphore shares a page'
@@ -104,8 +109,10 @@ check "perf probe: sites that differ are all recorded" sites
 check "perf probe: double underscores stay" underscores
 check "perf probe: %ah is the high byte" odd high 'high arg1=18 arg2=52'
 check "perf probe: %xmm0 does not cost the probe" odd vector 'vector arg2=-2'
+check "perf probe: nor does a malformed register" odd stray 'stray arg2=-2'
 check "perf probe: a double shows as bits" odd float 'float arg1=0x3ff8000000000000'
 check "perf probe: arm64 operands" arm64
+check "perf probe: s390 operands" s390
 check "perf probe: a semaphore outside .probes" odd plain plain
 check "perf probe: a semaphore that shares RELRO's page gets a warning" shadowed
 check "perf probe: a note's text stays out of the definition" text

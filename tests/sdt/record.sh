@@ -97,6 +97,16 @@ callchains() {
 	contains "$(perf evlist -i perf.data -v)" 'CALLCHAIN.*exclude_hv: 1.*sample_max_stack: 2'
 }
 
+# This kernel lacks the attribute, so its refusal shows that perf has set it.
+attribute_term() {
+	refuses "does not support 'bypass-bpf'" count -e %oracle:tick/bypass-bpf/ "$ORACLE"
+	no_probes
+}
+
+percent_in_term() {
+	contains "$(count -e software/config=2,name=%faults/ true)" '^[0-9]+ faults$'
+}
+
 kernel_maps() {
 	record -e %oracle:tick "$ORACLE" family
 	lacks "$(perf script -i perf.data --show-mmap-events)" kernel.kallsyms
@@ -163,6 +173,8 @@ check "perf stat counts a marker's sites as one" counts
 check "filters, also on an argument that a site lacks" filters
 check "globs in groups, and modifiers" groups
 check "call chains, and terms after a path" callchains
+check "a term that sets an attribute reaches the kernel" attribute_term
+check "a % among another event's terms starts no marker" percent_in_term
 check "the kernel is mapped only if an event needs it" kernel_maps
 check "perf trace" traces
 check "programs are found in PATH, behind a wrapper and by @FILE" searches

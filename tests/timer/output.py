@@ -13,10 +13,11 @@ import sys
 
 from harness import (MS, PERF, ROOT, SECOND, US, Recording, expect, one, run_tests, select,
                      tests_in)
-from stream import DELETE, STOCK, TICK, Stream
+from stream import DELETE, STOCK, T0, TICK, Stream
 
 DIR = pathlib.Path(sys.argv[1])
 FIXTURE = ROOT / "tests/timer/fixture"
+TICK_PHASE = 12
 VIEWS = (["report"], ["report", "--print-lat"], ["report", "--print-runtime"],
          ["report", "--cancelled"], ["report", "--churn"], ["latency"], ["latency", "--hist"],
          ["latency", "--top", "3"], ["wakeups"], ["timehist"],
@@ -115,6 +116,14 @@ def test_names():
     json.loads(recording.text("report", "--trace-json"))
 
 
+def test_apostrophe():
+    "the apostrophe in front of a formula is not taken for a separator"
+    s = mixture()
+    s.comm(10, b"=a")
+    rows = csv.DictReader(io.StringIO(s.write(DIR).text("report", "-x", "'")), delimiter="'")
+    expect(one(list(rows), type="TIMER"), owner="'=a", pid="10")
+
+
 def test_filters():
     "filters choose rows, and leave the quality alone"
     recording = mixture().write(DIR)
@@ -128,6 +137,12 @@ def test_filters():
         result = recording.json("report", *args)
         assert [row["function"] for row in result["timers"]] == wanted, (args, result)
         expect(result["quality"], armed=3)
+
+
+def test_distant_time():
+    "a --time that ends centuries away leaves the rates alone"
+    recording = mixture().write(DIR)
+    assert recording.json("report", "--time", "1,9999999999") == recording.json("report")
 
 
 def test_percentiles():
@@ -163,6 +178,32 @@ def test_perfetto():
         (f"CPU {i['arm_cpu']}", i["arm_time"], f"CPU {i['cpu']}", i["end_time"])
         for i in select(recording.instances(), outcome="expired") if i["arm_time"])
     assert all((e["tid"], e["ts"]) in slices for e in events if e["ph"] in "sf")
+
+
+def test_timeline_link():
+    "--trace-json writes through a link, and does not replace it"
+    link, target = DIR / "link.json", DIR / "target.json"
+    target.write_text("old")
+    link.symlink_to(target)
+    mixture().write(DIR).text("report", "--trace-json", str(link))
+    assert link.is_symlink() and json.loads(target.read_text())["traceEvents"]
+
+
+def test_tick_phase():
+    "the tick's phase, which is before the boot, is printed with its sign"
+    s = Stream()
+    s.inject(TICK_PHASE, T0 - s.j0 * TICK)
+    text = subprocess.check_output([PERF, "script", "-D", "-f", "-i", s.write(DIR).path],
+                                   stdin=subprocess.DEVNULL)
+    assert b"tick_phase = %d ns" % (T0 - s.j0 * TICK) in text, text[-500:]
+
+
+def test_abbreviations():
+    "record knows the options of perf record by their abbreviations too"
+    for option, words in (("--per-thr", "--per-thread would miss"), ("--outp", "needs a value")):
+        result = subprocess.run([PERF, "timer", "record", "--dry-run", option], cwd=DIR,
+                                capture_output=True, check=False)
+        assert result.returncode and words in result.stderr.decode(), result.stderr
 
 
 def test_bad_files():

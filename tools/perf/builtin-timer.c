@@ -247,12 +247,15 @@ static int run_top(struct timer_analysis *an)
 	return timer_top(an, &opts, seconds, iterations);
 }
 
-/* Under another name until it is complete, so that a failure destroys nothing. */
+/*
+ * Under another name until it is complete, so that a failure destroys nothing.
+ * That is only for a plain file: a link, such as /dev/stdout, must stay one.
+ */
 static int read_with_timeline(struct timer_analysis *an)
 {
 	struct stat out, in;
+	bool direct = !lstat(trace_json, &out) && !S_ISREG(out.st_mode);
 	bool exists = !stat(trace_json, &out);
-	bool direct = exists && !S_ISREG(out.st_mode);
 	char temp[PATH_MAX];
 	bool failed;
 	FILE *fp;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <linux/compiler.h>
 #include <linux/zalloc.h>
+#include <tools/libc_compat.h>
 
 /* A report that lacks part of its input would mislead, so there is no recovery. */
 static inline void timer__need_memory(bool got)
@@ -23,7 +24,14 @@ static inline void *timer__checked(void *p)
 	return p;
 }
 
-#define timer__zalloc(size)	timer__checked(zalloc(size))
-#define timer__resize(p, nr)	((p) = timer__checked(reallocarray(p, nr, sizeof(*(p)))))
+static inline void *timer__zalloc(size_t size)
+{
+	return timer__checked(zalloc(size));
+}
+
+static inline void *timer__resize(void *array, size_t nr, size_t size)
+{
+	return timer__checked(reallocarray(array, nr, size));
+}
 
 #endif /* __PERF_TIMER_ALLOC_H */

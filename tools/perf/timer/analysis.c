@@ -179,8 +179,9 @@ int timer_analysis__set_events(struct timer_analysis *an, struct evlist *evlist)
 
 		if ((attr->sample_type & NEEDED_SAMPLE_TYPE) != NEEDED_SAMPLE_TYPE ||
 		    attr->freq || attr->sample_period != 1) {
-			pr_err("%s was not recorded with every hit and its time, CPU and task.\n"
-			       "Record with 'perf timer record'.\n", evsel__name(evsel));
+			pr_err("%s:%s was not recorded with every hit and its time, CPU and task.\n"
+			       "Record with 'perf timer record'.\n",
+			       format->tp->sys, format->tp->name);
 			return -EINVAL;
 		}
 		if (!attr->use_clockid || attr->clockid != CLOCK_MONOTONIC)
@@ -238,10 +239,10 @@ void timer_analysis__finish(struct timer_analysis *an)
 /* Of the part of the recording that the time filter leaves */
 s64 timer_analysis__duration(const struct timer_analysis *an)
 {
-	s64 first = max_t(s64, an->pairing.first, an->filter.time.start);
-	s64 last = an->pairing.last;
+	u64 first = max_t(u64, an->pairing.first, an->filter.time.start);
+	u64 last = an->pairing.last;
 
 	if (an->filter.time.end)
-		last = min_t(s64, last, an->filter.time.end);
-	return max_t(s64, last - first, 0);
+		last = min(last, an->filter.time.end);
+	return last > first ? last - first : 0;
 }

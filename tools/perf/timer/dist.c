@@ -42,7 +42,7 @@ void timer_dist__add(struct timer_dist *dist, s64 ns, s64 time)
 
 	if (i < NR_EXACT) {
 		if (!(i & (i - 1)))
-			timer__resize(dist->values, i ? 2 * i : 1);
+			dist->values = timer__resize(dist->values, i ? 2 * i : 1, sizeof(ns));
 		dist->values[i] = ns;
 		return;
 	}

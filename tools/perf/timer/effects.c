@@ -30,23 +30,24 @@ static void stop_waiting(struct timer_pairing *p, int tid, s64 running)
 static void waking(struct timer_pairing *p, const struct timer_event *ev)
 {
 	struct timer_instance *inst = p->cpus[ev->cpu].frames[ev->ctx].running;
+	int tid = ev->task;
 
 	/* It is woken again, so it has run, and we did not see that. */
-	stop_waiting(p, ev->task, TIMER_UNKNOWN);
+	stop_waiting(p, tid, TIMER_UNKNOWN);
 
 	if (!inst || inst->wakee_tid >= 0 || timer_loss__since(&p->loss, inst->ended))
 		return;
-	inst->wakee_tid = ev->task;
-	inst->wakee = timer_names__task(&p->names, ev->task);
+	inst->wakee_tid = tid;
+	inst->wakee = timer_names__task(&p->names, tid);
 
 	/* A task that has not left its CPU yet need not be switched in at all. */
 	for (int i = 0; i < p->nr_cpus; i++) {
-		if (p->cpus[i].curr == ev->task)
+		if (p->cpus[i].curr == tid)
 			return;
 	}
 	inst->waking = ev->time;
 	inst->refs++;
-	timer__need_memory(!hashmap__add(&p->wakees, ev->task, inst));
+	timer__need_memory(!hashmap__add(&p->wakees, tid, inst));
 }
 
 static void release_tick(struct timer_pairing *p, struct timer_cpu *cpu)

@@ -57,7 +57,9 @@ static const struct timer_column hist_data[] = {
 #define ROWS_TITLE "Longest times, and the p99 of the delay; deferrable and CPU-time timers last"
 
 static const struct timer_column rows_text[] = {
-	ROW_KEYS(20, ROW_KEY("Ctx", 4, ENUM, context, FUNCTION, timer_context_names)),
+	ROW_FUNCTION(20), ROW_CALLER, ROW_TIMER,
+	ROW_KEY("Ctx", 4, ENUM, context, FUNCTION, timer_context_names),
+	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Count", 6, COUNT, late.nr),
 	ROW("Delay", 6, NS, delay.max),
 	ROW("p99", 6, NS, delay.p99),
@@ -118,7 +120,7 @@ static void consider_worst(struct latency *lat, const struct timer_instance *ins
 
 	if (lat->nr_worst == lat->allocated) {
 		lat->allocated = 2 * lat->allocated + 16;
-		timer__resize(lat->worst, lat->allocated);
+		lat->worst = timer__resize(lat->worst, lat->allocated, sizeof(*lat->worst));
 	}
 	lat->worst[lat->nr_worst++] = *inst;
 	if (lat->nr_worst / 2 >= lat->max_worst)

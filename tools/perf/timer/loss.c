@@ -27,7 +27,7 @@ static struct timer_loss_cpu *loss_cpu(struct timer_loss *loss, int cpu)
 		return NULL;
 
 	if (cpu >= loss->nr_cpus) {
-		timer__resize(loss->cpus, cpu + 1);
+		loss->cpus = timer__resize(loss->cpus, cpu + 1, sizeof(*loss->cpus));
 		memset(loss->cpus + loss->nr_cpus, 0,
 		       (cpu + 1 - loss->nr_cpus) * sizeof(*loss->cpus));
 		loss->nr_cpus = cpu + 1;
@@ -43,7 +43,8 @@ static void add_window(struct timer_loss *loss, s64 start, s64 end)
 	}
 	if (loss->nr == loss->allocated) {
 		loss->allocated = 2 * loss->allocated + 16;
-		timer__resize(loss->windows, loss->allocated);
+		loss->windows = timer__resize(loss->windows, loss->allocated,
+					      sizeof(*loss->windows));
 	}
 	loss->windows[loss->nr++] = (struct timer_loss_window) { start, end };
 	loss->sorted = false;

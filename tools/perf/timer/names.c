@@ -197,17 +197,18 @@ static const char *late_module_func(struct timer_names *names, u64 addr)
 
 static const char *resolve_callback(struct timer_names *names, u64 addr)
 {
+	struct map *map = NULL;
 	struct symbol *sym;
-	struct map *map;
+	bool exact;
 
 	if (!has_symbols(names))
 		return NULL;
 
 	/* A callback in the middle of a function means another kernel's symbols. */
 	sym = machine__find_kernel_symbol(names->machine, addr, &map);
-	if (sym && (map__map_ip(map, addr) | 1) == (sym->start | 1))
-		return sym->name;
-	return late_module_func(names, addr);
+	exact = sym && (map__map_ip(map, addr) | 1) == (sym->start | 1);
+	map__put(map);
+	return exact ? sym->name : late_module_func(names, addr);
 }
 
 /* NULL for a NULL function pointer. */
@@ -251,11 +252,10 @@ const char *timer_names__caller(struct timer_names *names, const struct ip_callc
 
 	for (u64 i = 0; i < chain->nr && chain->ips[i] != PERF_CONTEXT_USER; i++) {
 		struct symbol *sym;
-		struct map *map;
 
 		if (chain->ips[i] >= PERF_CONTEXT_MAX)
 			continue;
-		sym = machine__find_kernel_symbol(names->machine, chain->ips[i], &map);
+		sym = machine__find_kernel_symbol(names->machine, chain->ips[i], NULL);
 		if (!sym)
 			break;
 		if (!is_timer_api(sym->name))

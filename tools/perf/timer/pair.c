@@ -79,12 +79,12 @@ void timer_pairing__init(struct timer_pairing *p)
 	INIT_LIST_HEAD(&p->dormant);
 }
 
-/* Timers are aligned, which leaves two bits for the kind. */
+/* No two kinds share a key. The top two bits of an address tell no timers apart. */
 static u64 timer_key(enum timer_type type, u64 addr)
 {
 	if (timer_type__is_cpu_time(type))
 		return addr << 2 | (type == TIMER_TYPE_PROF ? 3 : 2);
-	return addr | (type == TIMER_TYPE_WHEEL);
+	return addr << 2 | (type == TIMER_TYPE_WHEEL);
 }
 
 static int event_type(const struct timer_event *ev)
@@ -605,7 +605,7 @@ static void handle_exit(struct timer_pairing *p, struct timer_cpu *cpu,
 	inst->run = max_t(s64, inst->exited - inst->ended - inst->nested, 0);
 	outer = cpu->frames[TIMER_CTX_SOFT].running;
 	if (outer && ev->ctx == TIMER_CTX_HARD)
-		outer->nested += inst->run;
+		outer->nested += min_t(s64, inst->run, INT64_MAX - outer->nested);
 
 	timer_effects__exit(p, inst);
 	frame->running = NULL;
@@ -753,7 +753,7 @@ void timer_pairing__event(struct timer_pairing *p, const struct timer_event *ev)
 	struct timer_cpu *cpu;
 
 	if (ev->cpu >= p->nr_cpus) {
-		timer__resize(p->cpus, ev->cpu + 1);
+		p->cpus = timer__resize(p->cpus, ev->cpu + 1, sizeof(*p->cpus));
 		memset(p->cpus + p->nr_cpus, 0, (ev->cpu + 1 - p->nr_cpus) * sizeof(*p->cpus));
 		p->nr_cpus = ev->cpu + 1;
 	}

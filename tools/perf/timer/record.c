@@ -78,6 +78,24 @@ static bool takes_value(const struct option *opt)
 	return opt->type >= OPTION_STRING && !(opt->flags & (PARSE_OPT_NOARG | PARSE_OPT_OPTARG));
 }
 
+/* perf record's options can be abbreviated. Ours cannot, lest they hide one of those. */
+static const struct option *find_long_option(const struct option *options, const char *arg)
+{
+	const struct option *abbreviated = NULL;
+	size_t len = strcspn(arg, "=");
+	int nr = 0;
+
+	for (const struct option *opt = options; opt->type != OPTION_END; opt++) {
+		if (!opt->long_name || strncmp(opt->long_name, arg, len))
+			continue;
+		if (!opt->long_name[len])
+			return opt;
+		abbreviated = opt;
+		nr++;
+	}
+	return options == record_options && nr == 1 ? abbreviated : NULL;
+}
+
 /* The option that @arg ends with, and whether its value is the next argument. */
 static const struct option *find_option(const struct option *options, const char *arg, bool *more)
 {
@@ -85,16 +103,9 @@ static const struct option *find_option(const struct option *options, const char
 
 	*more = false;
 	if (arg[1] == '-') {
-		size_t len = strcspn(arg + 2, "=");
-
-		for (opt = options; opt->type != OPTION_END; opt++) {
-			if (opt->long_name && strlen(opt->long_name) == len &&
-			    !strncmp(opt->long_name, arg + 2, len)) {
-				*more = takes_value(opt) && !arg[2 + len];
-				return opt;
-			}
-		}
-		return NULL;
+		opt = find_long_option(options, arg + 2);
+		*more = opt && takes_value(opt) && !strchr(arg, '=');
+		return opt;
 	}
 
 	while (*++arg) {

@@ -78,7 +78,7 @@ static struct timer_row *find_row(struct timer_rows *rows, const struct timer_in
 		memcpy(&row->key, &key, sizeof(key));
 		timer__need_memory(!hashmap__add(&rows->map, &row->key, row));
 		if (!(rows->nr & (rows->nr - 1)))
-			timer__resize(rows->rows, rows->nr ? 2 * rows->nr : 1);
+			rows->rows = timer__resize(rows->rows, 2 * rows->nr ?: 1, sizeof(row));
 		rows->rows[rows->nr++] = row;
 	}
 	rows->recent = row;

@@ -64,13 +64,14 @@ void timer__print_json(FILE *fp, const char *s)
 static void print_csv(FILE *fp, const char *s, const char *sep)
 {
 	char buf[ESCAPED_SIZE(MAX_TEXT)];
-	bool quote;
+	bool formula, quote;
 
 	s = escape(buf, s);
-	quote = strpbrk(s, sep) || strchr(s, '"') || !*s;
+	formula = *s && strchr("=+-@", *s);
+	quote = strpbrk(s, sep) || strchr(s, '"') || !*s || (formula && strchr(sep, '\''));
 	if (quote)
 		fputc('"', fp);
-	if (*s && strchr("=+-@", *s))
+	if (formula)
 		fputc('\'', fp);
 	for (; *s; s++) {
 		/* These two need no backslash here. */

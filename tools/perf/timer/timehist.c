@@ -123,6 +123,6 @@ struct timer_view *timer_timehist__new(struct timer_options *opts)
 		.in_order	= true,
 	};
 	th->table = &opts->table;
-	timer__resize(th->window, WINDOW);
+	th->window = timer__resize(NULL, WINDOW, sizeof(*th->window));
 	return &th->view;
 }

@@ -31,6 +31,13 @@ static s64 not_negative(struct timer_pairing *p, s64 ns)
 	return 0;
 }
 
+static bool same_offset(s64 a, s64 b)
+{
+	s64 error = timer__sub(a, b);
+
+	return error >= -OFFSET_ERROR_NS && error <= OFFSET_ERROR_NS;
+}
+
 static s64 jiffies_between(struct timer_pairing *p, const struct timer_event *ev, s64 from, s64 to)
 {
 	return timer_clock__jiffies_to_ns(&p->clock, timer_event__jiffies_sub(ev, to, from));
@@ -71,8 +78,7 @@ static s64 assumed_offset(struct timer_pairing *p, const struct timer_instance *
 		return *offset;
 
 	/* Until the machine has slept, both clocks that count from boot are alike. */
-	if (inst->expires < MIN_WALL_CLOCK_NS && p->clock.boottime_offset != TIMER_UNKNOWN &&
-	    llabs(p->clock.boottime_offset) < OFFSET_ERROR_NS)
+	if (inst->expires < MIN_WALL_CLOCK_NS && same_offset(p->clock.boottime_offset, 0))
 		return 0;
 	return TIMER_UNKNOWN;
 }
@@ -163,7 +169,7 @@ static s64 batch_time(struct timer_pairing *p, struct timer_instance *inst,
 		if (inst->offset != TIMER_UNKNOWN)
 			inst->stepped = offset != inst->offset;
 		else if (known && *known != TIMER_UNKNOWN)
-			inst->stepped = llabs(timer__sub(offset, *known)) > OFFSET_ERROR_NS;
+			inst->stepped = !same_offset(offset, *known);
 		return ev->now_mono;
 	}
 	if (!p->clock.monotonic)

@@ -49,7 +49,8 @@ struct top {
 };
 
 static const struct timer_column text[] = {
-	ROW_KEYS(21, ROW_SHORT_TYPE),
+	ROW_FUNCTION(21), ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
+	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Arms/s", 7, REAL, armed_rate),
 	ROW("Fires/s", 7, REAL, expired_rate),
 	ROW("Wakes/s", 7, REAL, wakeup_rate),

@@ -51,10 +51,7 @@ static const char * const clock_names[TIMER_NR_CLOCKS] = {
 
 #define ROW_ENUM(name, member, names) \
 	TIMER_COLUMN(struct timer_row, name, 0, ENUM, member, 0, names)
-#define AVG_MAX(dist) \
-	ROW(#dist "_ns.avg", 0, NS, dist.avg), ROW(#dist "_ns.max", 0, NS, dist.max)
-#define PERCENTILES(dist) \
-	ROW(#dist "_ns.p50", 0, NS, dist.p50), ROW(#dist "_ns.p99", 0, NS, dist.p99), AVG_MAX(dist)
+#define DIST(name, stat)	ROW(#name "_ns." #stat, 0, NS, name.stat)
 
 const struct timer_column timer_row_data[] = {
 	ROW("function", 0, TEXT, key.function),
@@ -81,21 +78,21 @@ const struct timer_column timer_row_data[] = {
 	ROW("missed_periods", 0, COUNT, missed),
 	ROW("woke_cpu", 0, COUNT, woke_cpu),
 	ROW("piggybacked", 0, COUNT, piggybacked),
-	PERCENTILES(late),
+	DIST(late, p50), DIST(late, p99), DIST(late, avg), DIST(late, max),
 	ROW("late_ns.max_time", 0, TIME, late.max_time),
 	ROW("late_ns.count", 0, COUNT, late.nr),
-	AVG_MAX(run),
+	DIST(run, avg), DIST(run, max),
 	ROW("run_ns.max_time", 0, TIME, run.max_time),
-	AVG_MAX(slack),
-	AVG_MAX(queued),
-	PERCENTILES(wake),
-	PERCENTILES(delay),
-	PERCENTILES(total),
-	PERCENTILES(timeout),
-	PERCENTILES(lifetime),
-	AVG_MAX(granted),
-	AVG_MAX(rearm_delay),
-	AVG_MAX(idle),
+	DIST(slack, avg), DIST(slack, max),
+	DIST(queued, avg), DIST(queued, max),
+	DIST(wake, p50), DIST(wake, p99), DIST(wake, avg), DIST(wake, max),
+	DIST(delay, p50), DIST(delay, p99), DIST(delay, avg), DIST(delay, max),
+	DIST(total, p50), DIST(total, p99), DIST(total, avg), DIST(total, max),
+	DIST(timeout, p50), DIST(timeout, p99), DIST(timeout, avg), DIST(timeout, max),
+	DIST(lifetime, p50), DIST(lifetime, p99), DIST(lifetime, avg), DIST(lifetime, max),
+	DIST(granted, avg), DIST(granted, max),
+	DIST(rearm_delay, avg), DIST(rearm_delay, max),
+	DIST(idle, avg), DIST(idle, max),
 	ROW("armed_per_s", 0, REAL, armed_rate),
 	ROW("expired_per_s", 0, REAL, expired_rate),
 	ROW("wakeups_per_s", 0, REAL, wakeup_rate),
@@ -104,10 +101,6 @@ const struct timer_column timer_row_data[] = {
 	ROW("remote_pct", 0, REAL, remote_share),
 	{}
 };
-
-#define PRECEDING(n)								\
-	INST("preceding" #n ".function", 0, TEXT, preceding[(n) - 1].function),	\
-	INST("preceding" #n ".run_ns", 0, NS, preceding[(n) - 1].run)
 
 const struct timer_column timer_instance_data[] = {
 	INST("function", 0, TEXT, function),
@@ -147,9 +140,12 @@ const struct timer_column timer_instance_data[] = {
 	INST("interrupted", 0, TEXT, interrupted),
 	INST("wakee", 0, TEXT, wakee),
 	INST("wakee_tid", 0, ID, wakee_tid),
-	PRECEDING(1),
-	PRECEDING(2),
-	PRECEDING(3),
+	INST("preceding1.function", 0, TEXT, preceding[0].function),
+	INST("preceding1.run_ns", 0, NS, preceding[0].run),
+	INST("preceding2.function", 0, TEXT, preceding[1].function),
+	INST("preceding2.run_ns", 0, NS, preceding[1].run),
+	INST("preceding3.function", 0, TEXT, preceding[2].function),
+	INST("preceding3.run_ns", 0, NS, preceding[2].run),
 	{}
 };
 

@@ -55,18 +55,15 @@ void timer_quality__print(struct timer_analysis *an, struct timer_table *table);
 #define INST_ENUM(name, width, member, names) \
 	TIMER_COLUMN(struct timer_instance, name, width, ENUM, member, 0, names)
 
-/* The text columns that say which row it is. @type is a column too. */
-#define ROW_KEYS(function_width, type)						\
-	ROW_KEY("Function", function_width, TEXT, function, FUNCTION, NULL),	\
-	ROW_KEY("Caller", 24, TEXT, caller, CALLER, NULL),			\
-	ROW_KEY("Timer", 18, ADDR, addr, TIMER, NULL),				\
-	type,									\
-	ROW_KEY("Armed by", 15, TEXT, owner, OWNER, NULL),			\
-	ROW_KEY("PID", 7, ID, pid, OWNER, NULL),				\
-	ROW_KEY("TID", 7, ID, tid, TID, NULL),					\
-	ROW_KEY("CPU", 4, ID, cpu, CPU, NULL)
-
-#define ROW_TYPE	ROW_KEY("Type", 14, ENUM, type, TYPE, timer_type_names)
-#define ROW_SHORT_TYPE	ROW_KEY("Type", 7, ENUM, type, TYPE, timer_short_type_names)
+/* The text columns that say which row it is */
+#define ROW_FUNCTION(width)	ROW_KEY("Function", width, TEXT, function, FUNCTION, NULL)
+#define ROW_CALLER		ROW_KEY("Caller", 24, TEXT, caller, CALLER, NULL)
+#define ROW_TIMER		ROW_KEY("Timer", 18, ADDR, addr, TIMER, NULL)
+#define ROW_TYPE		ROW_KEY("Type", 14, ENUM, type, TYPE, timer_type_names)
+#define ROW_SHORT_TYPE		ROW_KEY("Type", 7, ENUM, type, TYPE, timer_short_type_names)
+#define ROW_OWNER		ROW_KEY("Armed by", 15, TEXT, owner, OWNER, NULL)
+#define ROW_PID			ROW_KEY("PID", 7, ID, pid, OWNER, NULL)
+#define ROW_TID			ROW_KEY("TID", 7, ID, tid, TID, NULL)
+#define ROW_CPU			ROW_KEY("CPU", 4, ID, cpu, CPU, NULL)
 
 #endif /* __PERF_TIMER_VIEW_H */

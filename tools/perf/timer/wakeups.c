@@ -30,7 +30,9 @@ struct wakeups {
 };
 
 static const struct timer_column rows_text[] = {
-	ROW_KEYS(21, ROW_KEY("Class", 10, ENUM, class, FUNCTION, timer_class_names)),
+	ROW_FUNCTION(21), ROW_CALLER, ROW_TIMER,
+	ROW_KEY("Class", 10, ENUM, class, FUNCTION, timer_class_names),
+	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Wakes/s", 7, REAL, wakeup_rate),
 	ROW("Woke", 6, COUNT, woke_cpu),
 	ROW("Shared", 6, COUNT, piggybacked),
@@ -84,7 +86,7 @@ static struct wakeups *to_wakeups(struct timer_view *view)
 static struct cpu_counts *cpu_counts(struct wakeups *w, int cpu)
 {
 	if (cpu >= w->nr_cpus) {
-		timer__resize(w->cpus, cpu + 1);
+		w->cpus = timer__resize(w->cpus, cpu + 1, sizeof(*w->cpus));
 		for (; w->nr_cpus <= cpu; w->nr_cpus++)
 			w->cpus[w->nr_cpus] = (struct cpu_counts) { .cpu = -1 };
 	}
@@ -129,7 +131,9 @@ static void print_cpus(struct wakeups *w, struct timer_analysis *an, struct time
 	const struct timer_pairing *p = &an->pairing;
 
 	timer_table__begin(table, "cpus", "CPUs", cpus_text, cpus_data);
-	for (struct cpu_counts *c = w->cpus; c < w->cpus + w->nr_cpus; c++) {
+	for (int i = 0; i < w->nr_cpus; i++) {
+		struct cpu_counts *c = &w->cpus[i];
+
 		if (c->cpu < 0)
 			continue;
 		c->timer_rate = rate(an, true, &c->by_timers);

@@ -183,9 +183,10 @@ int inject_ring__drain(struct inject_ring *ring, inject_entry_cb cb, void *data)
 
 	head = ring_buffer_read_head(ring->base);
 
-	while (!err && ring->tail != head) {
+	/* A 32-bit kernel's head wraps at 4 GiB. */
+	while (!err && (u32)ring->tail != (u32)head) {
 		struct perf_event_header header;
-		u64 left = head - ring->tail;
+		u32 left = head - ring->tail;
 
 		inject_ring__peek(ring, &header, sizeof(header));
 		if (left > ring->size || header.size < sizeof(header) || header.size > left) {

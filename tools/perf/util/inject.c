@@ -100,6 +100,10 @@ static size_t param__fprintf(u64 id, u64 value, FILE *fp)
 	if (id == PERF_INJECT_PARAM_STEXT)
 		return fprintf(fp, ": %s = %#" PRIx64 "\n", name, value);
 
+	/* Jiffies start far above 0, so this time is long before the boot. */
+	if (id == PERF_INJECT_PARAM_TICK_PHASE)
+		return fprintf(fp, ": %s = %" PRId64 " ns\n", name, (s64)value);
+
 	return fprintf(fp, ": %s = %" PRIu64 " %s\n", name, value, inject_param__unit(id));
 }
 

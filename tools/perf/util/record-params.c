@@ -13,7 +13,7 @@
 #include "inject-ring.h"
 #include "inject.h"
 
-static_assert(PERF_INJECT_PARAM_MAX <= 64);
+static_assert(PERF_INJECT_PARAM_MAX <= 64, "a u64 has a bit for each parameter");
 
 static int param_by_name(const char *name, size_t len)
 {

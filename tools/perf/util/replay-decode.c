@@ -56,21 +56,21 @@ const char *replay__decode(struct replay *replay, struct tep_event *format,
 			   const struct perf_record_inject *rec)
 {
 	struct tep_format_field *type = tep_find_common_field(format, "common_type");
-	const char *bad;
+	u32 offset, len;
 
 	memset(replay, 0, sizeof(*replay));
 	replay->format = format;
 	replay->size = rec->size;
 	memcpy(replay->data, rec->data, rec->size);
 
-	bad = find_bad_field(replay, format->format.common_fields) ?:
-	      find_bad_field(replay, format->format.fields);
-	if (bad || !type)
-		return bad ?: "common_type";
+	if (!type || !locate(replay, type, &offset, &len))
+		return "common_type";
 
-	/* libtraceevent chooses the format by this, and no other one was checked. */
+	/* libtraceevent chooses the format by this, and no other one is checked. */
 	replay__put_number(replay, type->offset, type->size, format->id);
-	return NULL;
+
+	return find_bad_field(replay, format->format.common_fields) ?:
+	       find_bad_field(replay, format->format.fields);
 }
 
 static bool arg_is_safe(const struct tep_print_arg *arg)
@@ -85,10 +85,17 @@ static bool arg_is_safe(const struct tep_print_arg *arg)
 		return arg_is_safe(arg->typecast.item);
 
 	if (type == TEP_PRINT_OP) {
-		if (strchr("[/%", arg->op.op[0]) &&
-		    (!arg->op.right || arg->op.right->type != TEP_PRINT_ATOM))
+		const struct tep_print_arg *right = arg->op.right;
+		char op = arg->op.op[0];
+
+		if (strchr("[/%", op) && (!right || right->type != TEP_PRINT_ATOM))
 			return false;
-		return arg_is_safe(arg->op.left) && arg_is_safe(arg->op.right);
+
+		/* libtraceevent takes a name that it does not know for 0, and divides by that. */
+		if (strchr("/%", op) && !strtoull(right->atom.atom, NULL, 0))
+			return false;
+
+		return arg_is_safe(arg->op.left) && arg_is_safe(right);
 	}
 
 	return type == TEP_PRINT_NULL || type == TEP_PRINT_ATOM ||
@@ -138,7 +145,7 @@ static void print_field(const struct replay *replay, const struct tep_format_fie
 	locate(replay, field, &offset, &len);
 	trace_seq_printf(s, "%s%s=", s->len ? " " : "", field->name);
 
-	if (field->flags & TEP_FIELD_IS_ARRAY) {
+	if (replay__field_is_array(field)) {
 		if (replay__field_is_text(field)) {
 			trace_seq_printf(s, "%.*s", (int)len, replay->data + offset);
 			return;

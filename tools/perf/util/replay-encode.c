@@ -22,6 +22,12 @@ void replay__put_number(struct replay *replay, int offset, int size, u64 value)
 		replay->data[offset + (big_endian ? size - 1 - i : i)] = value;
 }
 
+/* A dynamic cpumask_t is one, although without brackets it lacks TEP_FIELD_IS_ARRAY. */
+bool replay__field_is_array(const struct tep_format_field *field)
+{
+	return field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
+}
+
 /* Not TEP_FIELD_IS_STRING, which arrays of u8 have too. */
 bool replay__field_is_text(const struct tep_format_field *field)
 {
@@ -80,7 +86,7 @@ static int put_parsed(struct replay *replay, const struct tep_format_field *fiel
 static int put_value(struct replay *replay, const struct tep_format_field *field,
 		     int offset, int room, const char *value)
 {
-	bool array = field->flags & TEP_FIELD_IS_ARRAY;
+	bool array = replay__field_is_array(field);
 	int size = array ? (int)field->elementsize ?: 1 : field->size;
 	int len = 0;
 

@@ -32,6 +32,7 @@ const char *replay__decode(struct replay *replay, struct tep_event *format,
 void replay__fprintf(struct replay *replay, int cpu, FILE *fp);
 
 void replay__put_number(struct replay *replay, int offset, int size, u64 value);
+bool replay__field_is_array(const struct tep_format_field *field);
 bool replay__field_is_text(const struct tep_format_field *field);
 
 #endif /* __PERF_REPLAY_H */

@@ -81,7 +81,7 @@ static const char *sdt_arg__parse_plain(struct sdt_arg *arg, const struct sdt_fi
 {
 	const char *problem = NULL;
 	char *fetch, *end;
-	u64 number;
+	s64 number;
 
 	if (perf_sdt_arg_parse_op(file->ehdr.e_machine, op, &fetch) != SDT_ARG_VALID)
 		return UNSUPPORTED;
@@ -92,18 +92,20 @@ static const char *sdt_arg__parse_plain(struct sdt_arg *arg, const struct sdt_fi
 		sdt_arg__set_constant(arg, strtoull(fetch + 1, &end, 0));
 		if (errno || *end)
 			problem = MALFORMED;
-	} else if (strlcpy(arg->fetch, fetch, sizeof(arg->fetch)) >= sizeof(arg->fetch)) {
-		problem = MALFORMED;
 	} else if (fetch[0] == '%') {
 		arg->kind = SDT_ARG_REGISTER;
-		if (arg->size > sdt_file__word_size(file))
+		strlcpy(arg->fetch, fetch, sizeof(arg->fetch));
+		if (strchr(fetch, ')'))
+			problem = MALFORMED;
+		else if (arg->size > sdt_file__word_size(file))
 			problem = "the note names only one of its two registers";
 	} else {
 		arg->kind = SDT_ARG_MEMORY;
 		number = strtoll(fetch, &end, 0);
-		if (errno || *end != '(' || number != (u64)(s32)number || !strchr(end, ')') ||
-		    (fetch[0] != '+' && fetch[0] != '-'))
+		if (errno || *end != '(' || number != (s32)number || !strchr(end, ')'))
 			problem = MALFORMED;
+		/* The kernel needs the sign, which s390's operands lack. */
+		scnprintf(arg->fetch, sizeof(arg->fetch), "%+" PRId64 "%s", number, end);
 	}
 	free(fetch);
 	return problem;

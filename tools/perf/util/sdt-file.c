@@ -151,17 +151,17 @@ static int sdt_site__init(struct sdt_site *site, struct sdt_file *file,
 	return 0;
 }
 
-static int sdt_file__read_sites(struct sdt_file *file, const char *path)
+static int sdt_file__read_sites(struct sdt_file *file)
 {
 	struct sdt_note *note;
 	LIST_HEAD(notes);
 	size_t sections;
-	int err = get_sdt_note_list(&notes, path);
+	int err = construct_sdt_notes_list(file->elf, &notes);
 
 	/* libelf shows a file that was cut short as one without sections. */
-	file->damaged = err == -EINVAL ||
+	file->damaged = err == -EINVAL || err == -EBADF ||
 			(file->ehdr.e_shoff && (elf_getshdrnum(file->elf, &sections) || !sections));
-	if (err == -EINVAL || err == -ENOENT)
+	if (err != -ENOMEM)
 		err = 0;
 
 	if (!err) {
@@ -187,9 +187,12 @@ static int sdt_file__open(struct sdt_file *file, const char *path)
 	if (!S_ISREG(st.st_mode))
 		return -ENOEXEC;
 
-	file->fd = open(path, O_RDONLY | O_CLOEXEC);
+	/* Its owner can point @path elsewhere at any time, so it is opened only once. */
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (file->fd < 0 || fstat(file->fd, &st))
 		return -errno;
+	if (!S_ISREG(st.st_mode))
+		return -ENOEXEC;
 	file->dev = st.st_dev;
 	file->ino = st.st_ino;
 
@@ -198,7 +201,7 @@ static int sdt_file__open(struct sdt_file *file, const char *path)
 	if (!file->elf || !gelf_getehdr(file->elf, &file->ehdr))
 		return -ENOEXEC;
 
-	return sdt_file__read_sites(file, path);
+	return sdt_file__read_sites(file);
 }
 
 /* Read the file at @path, which users know as @name. Returns an ERR_PTR(). */

@@ -251,7 +251,7 @@ TEST_F(own, bad_requests)
 	char *hole;
 
 	hole = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	ASSERT_NE(MAP_FAILED, hole);
+	ASSERT_TRUE(hole != MAP_FAILED);
 	hole += page;
 	ASSERT_EQ(0, mprotect(hole, page, PROT_NONE));
 
@@ -454,7 +454,7 @@ FIXTURE_SETUP(remote)
 
 	self->shared = mmap(NULL, sizeof(*self->shared), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	ASSERT_NE(MAP_FAILED, self->shared);
+	ASSERT_TRUE(self->shared != MAP_FAILED);
 
 	self->worker = fork();
 	ASSERT_GE(self->worker, 0);

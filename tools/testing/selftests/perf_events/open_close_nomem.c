@@ -98,7 +98,7 @@ TEST_F_TIMEOUT(any, close_without_memory, TIMEOUT)
 		int fd = open_event(source_attr(s), 0, -1);
 		__u64 *runs = attach_program(fd, source_prog_type(s), getpid(), 0);
 
-		ASSERT_NE(runs, NULL);
+		ASSERT_TRUE(!!runs);
 		fail_allocation(self->fail_nth, nth);
 		close(fd);
 		failed = has_failed(self->fail_nth);

@@ -103,7 +103,7 @@ static void race_round(struct __test_metadata *_metadata, const struct source *s
 	ASSERT_GT(read_count(streamed), 0);
 
 	runs = attach_program(streamed, source_prog_type(s), stream->pid, SLOW_HIT_NS);
-	ASSERT_NE(runs, NULL);
+	ASSERT_TRUE(!!runs);
 	while (!READ_SHARED(*runs))
 		usleep(200);
 	close(streamed);
@@ -293,7 +293,7 @@ TEST_F_TIMEOUT(shared, no_sample_after_close, TIMEOUT)
 	struct perf_event_mmap_page *ring;
 
 	ring = mmap(NULL, getpagesize() + (1 << 20), PROT_READ, MAP_SHARED, output, 0);
-	ASSERT_NE(ring, MAP_FAILED);
+	ASSERT_TRUE(ring != MAP_FAILED);
 
 	attr.sample_period = 1;
 	attr.sample_type = PERF_SAMPLE_STACK_USER;

@@ -5,10 +5,12 @@
 
 #include <link.h>
 #include <linux/compiler.h>
+#include <sys/sysinfo.h>
 
 #include "open_close.h"
 
-#define PROBED_FUNCTION	"ksys_setsid"
+/* Its caller is in another file, so the compiler does not inline it. */
+#define PROBED_FUNCTION	"si_meminfo"
 #define PROBED_FILE	"/proc/self/exe"
 #define PROBE_EVENT	"perf_test/probe"
 
@@ -47,10 +49,11 @@ static inline void hit_module(void)
 	write_file("1", "/sys/module/perf_test_event/parameters/hit");
 }
 
-/* This fails from the second time on. */
 static inline void hit_kprobe(void)
 {
-	setsid();
+	struct sysinfo info;
+
+	sysinfo(&info);
 }
 
 static noinline void hit_uprobe(void)
@@ -156,6 +159,13 @@ static inline struct perf_event_attr source_attr(const struct source *s)
 	};
 }
 
+/* In header_page, "commit" is one of the kernel's longs. */
+static inline bool is_compat_task(void)
+{
+	return sizeof(long) == 4 &&
+	       strstr(read_file(TRACEFS "/events/header_page"), "commit;\toffset:8;\tsize:8;");
+}
+
 /* For FIXTURE_SETUP(): create the source, or skip the test and say why. */
 static inline bool source_setup(struct __test_metadata *_metadata, const struct source *s)
 {
@@ -167,6 +177,8 @@ static inline bool source_setup(struct __test_metadata *_metadata, const struct 
 		SKIP(return false, "tracefs is not mounted at " TRACEFS);
 	if (s->probe && !pmu_type(s->probe))
 		SKIP(return false, "the kernel has no %s events", s->probe);
+	if (s->hit == hit_syscall && is_compat_task())
+		SKIP(return false, "system call events can ignore 32-bit tasks on a 64-bit kernel");
 
 	ret = source_create(s);
 	if (ret == -ENOENT && s->module)

@@ -59,7 +59,7 @@ TEST_F_TIMEOUT(any, program, TIMEOUT)
 	int other = open_event(source_attr(s), 0, -1);
 	__u64 *runs = attach_program(fd, source_prog_type(s), getpid(), 0);
 
-	ASSERT_NE(runs, NULL);
+	ASSERT_TRUE(!!runs);
 	s->hit();
 	ASSERT_EQ(*runs, 1);
 
@@ -105,7 +105,7 @@ TEST_F_TIMEOUT(any, program_outlives_child, TIMEOUT)
 	attr.inherit = 1;
 	fd = open_event(attr, 0, -1);
 	runs = attach_program(fd, source_prog_type(s), getpid(), 0);
-	ASSERT_NE(runs, NULL);
+	ASSERT_TRUE(!!runs);
 
 	ASSERT_TRUE(run_in_child(s->hit));
 	before = READ_SHARED(*runs);
@@ -278,8 +278,8 @@ TEST_F_TIMEOUT(core, first_open, TIMEOUT)
 
 	waits = count_own_calls("synchronize_rcu");
 	kicks = count_own_calls("kick_all_cpus_sync");
-	ASSERT_NE(waits, NULL);
-	ASSERT_NE(kicks, NULL);
+	ASSERT_TRUE(!!waits);
+	ASSERT_TRUE(!!kicks);
 
 	/* The hooks go off a second after the last event of any task. */
 	for (int i = 0; i < 30; i++) {

@@ -23,12 +23,29 @@ struct field {
 	const char *name;
 	int bits;
 	bool is_signed;
-	int arg;		/* the argument of tp_prctl() that it is cut from */
+	int arg;		/* the value of fire_values() that it is cut from */
 };
 
 /* Narrow fields have neighbours on both sides, for a wide load to trip over. */
-#define SCALAR_ARGS	"sq=$arg2:s64 ub=$arg3:u8 sb=$arg4:s8 uw=$arg5:u16 "	\
-			"sl=$arg3:s32 sw=$arg2:s16 ul=$arg4:u32 uq=$arg5:u64"
+#define SCALAR_ARGS	"sq=+u0($arg2):s64 ub=+u28($arg2):u8 sb=+u29($arg2):s8 "	\
+			"uw=+u24($arg2):u16 sl=+u16($arg2):s32 sw=+u26($arg2):s16 "	\
+			"ul=+u20($arg2):u32 uq=+u8($arg2):u64"
+
+/* The values are in memory, because an argument may have only 32 bits. */
+static void fire_values(const __u64 *values)
+{
+	struct {
+		__u64 sq, uq;
+		__u32 sl, ul;
+		__u16 uw, sw;
+		__u8 ub, sb;
+	} fields = {
+		.sq = values[0], .ub = values[1], .sb = values[2], .uw = values[3],
+		.sl = values[1], .sw = values[0], .ul = values[2], .uq = values[3],
+	};
+
+	tp_prctl((unsigned long)&fields, 0, 0, 0);
+}
 
 static const struct field scalars[] = {
 	{ "sq", 64, true, 0 }, { "ub", 8, false, 1 }, { "sb", 8, true, 2 },
@@ -115,10 +132,11 @@ static bool check_hit(struct check *c, bool match)
 
 /*
  * Try every operator with every edge as the constant and as the value. @fire
- * causes one hit of event @id with the field set to a value.
+ * causes one hit of event @id with the field set to a value, or to as much of it
+ * as it can pass, and returns that.
  */
 static void check_operators(struct __test_metadata *_metadata, int id, const char *prefix,
-			    const struct field *f, void (*fire)(const struct field *, __u64))
+			    const struct field *f, __u64 (*fire)(const struct field *, __u64))
 {
 	static struct check checks[NR_OPS * NR_EDGES];
 	int i;
@@ -130,13 +148,14 @@ static void check_operators(struct __test_metadata *_metadata, int id, const cha
 	}
 
 	for (int v = 0; v < NR_EDGES; v++) {
-		fire(f, edge(f, v));
+		__u64 value = fire(f, edge(f, v));
+
 		for (i = 0; i < ARRAY_SIZE(checks); i++) {
-			bool match = evaluate(f, edge(f, v), i % NR_OPS, edge(f, i / NR_OPS));
+			bool match = evaluate(f, value, i % NR_OPS, edge(f, i / NR_OPS));
 
 			ASSERT_TRUE(check_hit(&checks[i], match))
 				TH_LOG("'%s' should be %d for %#llx", checks[i].filter, match,
-				       edge(f, v));
+				       value);
 		}
 	}
 
@@ -154,8 +173,6 @@ FIXTURE_SETUP(kprobe)
 		SKIP(return, "%s", tp_missing());
 	if (!tp_has_kprobes())
 		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
-	if (sizeof(long) < sizeof(__u64))
-		SKIP(return, "needs 64-bit system call arguments");
 }
 
 FIXTURE_TEARDOWN_PARENT(kprobe)
@@ -170,12 +187,13 @@ static int add_probe(const char *args)
 	return tp_id(TP_KPROBE);
 }
 
-static void fire_scalar(const struct field *f, __u64 value)
+static __u64 fire_scalar(const struct field *f, __u64 value)
 {
 	__u64 args[4] = { ~value, ~value, ~value, ~value };
 
 	args[f->arg] = value;
-	tp_prctl(args[0], args[1], args[2], args[3]);
+	fire_values(args);
+	return value;
 }
 
 TEST_F_TIMEOUT(kprobe, operators, 120)
@@ -297,7 +315,7 @@ TEST_F_TIMEOUT(kprobe, expressions, 120)
 		for (int n = 0; n < ARRAY_SIZE(inputs); n++) {
 			__u64 *in = inputs[n];
 
-			tp_prctl(in[0], in[1], in[2], in[3]);
+			fire_values(in);
 			for (i = 0; i < ARRAY_SIZE(checks); i++)
 				ASSERT_TRUE(check_hit(&checks[i], truths[i] >> n & 1))
 					TH_LOG("'%s' should be %lld for %#llx %#llx %#llx %#llx",
@@ -313,7 +331,7 @@ TEST_F_TIMEOUT(kprobe, expressions, 120)
 #define ARRAY_ARGS	"ul=+0($arg2):u32[4] sw=+0($arg3):s16[3] names=+0($arg4):ustring[2]"
 
 /* Here f->arg is the index. The other elements get the opposite value. */
-static void fire_element(const struct field *f, __u64 value)
+static __u64 fire_element(const struct field *f, __u64 value)
 {
 	static const char *const names[] = { "a", "b" };
 	__u32 ul[4];
@@ -324,6 +342,7 @@ static void fire_element(const struct field *f, __u64 value)
 		sw[i] = i == f->arg && f->bits == 16 ? value : ~value;
 	}
 	tp_prctl((unsigned long)ul, (unsigned long)sw, (unsigned long)names, 0);
+	return value;
 }
 
 TEST_F_TIMEOUT(kprobe, elements, 120)
@@ -387,22 +406,25 @@ FIXTURE_TEARDOWN_PARENT(array)
 	tp_kprobe_remove();
 }
 
-static void fire_syscall(const struct field *f, __u64 value)
+static __u64 fire_syscall(const struct field *f, __u64 value)
 {
 	unsigned long args[6];
 
 	for (int i = 0; i < ARRAY_SIZE(args); i++)
 		args[i] = i == f->arg ? value : ~value;
 	syscall(__NR_getppid, args[0], args[1], args[2], args[3], args[4], args[5]);
+	return args[f->arg];
 }
 
 TEST_F_TIMEOUT(array, perf, 120)
 {
+	/* An element is the kernel's long, which may be wider than ours. */
+	int bits = 8 * tp_field(RAW_SYSCALL, "args").size / 6;
 	struct check c;
 
 	for (int i = 0; i < 6; i++) {
 		char name[16];
-		struct field f = { name, 8 * sizeof(long), false, i };
+		struct field f = { name, bits, false, i };
 
 		sprintf(name, "args[%d]", i);
 		sprintf(c.filter, "%s%s == 3", self->ours, name);
@@ -441,10 +463,10 @@ TEST_F(array, ftrace)
 	for (int i = 3; i < 10; i += i == 3 ? 5 : 1) {
 		sprintf(line, "NR %d (%d, 3, 3, 9, 9, %d)", __NR_getppid, i, i);
 		at = strstr(at, "NR ");
-		ASSERT_NE(NULL, at);
+		ASSERT_TRUE(!!at);
 		ASSERT_EQ(0, strncmp(at++, line, strlen(line)));
 	}
-	EXPECT_EQ(NULL, strstr(at, "NR "));
+	EXPECT_TRUE(!strstr(at, "NR "));
 }
 
 TEST_F(array, bad_index)
@@ -492,6 +514,8 @@ TEST(string_under_interrupts)
 		SKIP(return, "%s", tp_missing());
 	if (!tp_exists(outer) || !tp_exists(inner))
 		SKIP(return, "needs the events %s and %s", outer, inner);
+	if (tp_field(outer, "filename").size != sizeof(long))
+		SKIP(return, "a compat task does not hit %s", outer);
 
 	memset(path, 'x', sizeof(path));
 	strcpy(path + sizeof(path) - sizeof("needle"), "needle");

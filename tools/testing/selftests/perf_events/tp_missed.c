@@ -191,6 +191,9 @@ FIXTURE_SETUP(source)
 	if (unmet)
 		SKIP(return, "%s", unmet);
 
+	if (strstr(variant->event, "syscalls/") && is_compat_task())
+		SKIP(return, "a compat task does not hit %s", variant->event);
+
 	/* Do not test another variant's probe by mistake. */
 	remove_probe();
 	ASSERT_LT(event_id(PROBE_EVENT), 0);
@@ -223,7 +226,7 @@ TEST_F(source, vetoed_hits_are_missed)
 	uint64_t values[2];
 	int stranger;
 
-	ASSERT_NE(MAP_FAILED, ring);
+	ASSERT_TRUE(ring != MAP_FAILED);
 	hit(3);
 	EXPECT_TALLY(counter, .count = 3);
 
@@ -254,7 +257,7 @@ TEST_F(source, bypass)
 	struct tally t;
 
 	ASSERT_GE(counter, 0);
-	ASSERT_NE(MAP_FAILED, ring);
+	ASSERT_TRUE(ring != MAP_FAILED);
 	ASSERT_EQ(0, attach_program(owner, self->type, RETURN_RANDOM));
 	hit(HITS);
 
@@ -409,12 +412,13 @@ TEST_F(missed, oversize)
 	struct tally t;
 
 	if (user_event_register(&event))
-		SKIP(return, "needs CONFIG_USER_EVENTS");
+		SKIP(return, "needs CONFIG_USER_EVENTS%s",
+		     is_compat_task() ? ", with ioctls for a compat task" : "");
 
 	sampler = open_event(USER_EVENT, SAMPLER(), 0, -1);
 	counter = open_event(USER_EVENT, ATTR(), 0, -1);
 	ring = map_ring(sampler);
-	ASSERT_NE(MAP_FAILED, ring);
+	ASSERT_TRUE(ring != MAP_FAILED);
 
 	for (int i = 0; i < HITS; i++)
 		ASSERT_TRUE(user_event_write(&event, i % 4 ? OVERSIZE : 4));
@@ -453,7 +457,13 @@ TEST_F(missed, target_task)
 	fd = open_event(event, ATTR(), child, cpu);
 	bypass_fd = open_event(event, ATTR(.bypass_bpf = 1), child, cpu);
 	for (int i = 0; i < 20; i++) {
+		int unread;
+
 		EXPECT_EQ(1, write(pipefd[1], &c, 1));
+
+		/* Preempted on its way out of the wait, it would look asleep too. */
+		while (!ioctl(pipefd[0], FIONREAD, &unread) && unread)
+			usleep(1000);
 		wait_until_asleep(child);
 	}
 
@@ -476,7 +486,7 @@ TEST_F(missed, own_wakeups)
 	int waking = open_event("sched/sched_waking", SAMPLER(), -1, cpu);
 	struct tally t;
 
-	ASSERT_NE(MAP_FAILED, map_ring(fd));
+	ASSERT_TRUE(map_ring(fd) != MAP_FAILED);
 	ASSERT_GE(waking, 0);
 
 	for (int i = 0; i < 10; i++) {
@@ -493,7 +503,9 @@ TEST_F(missed, own_wakeups)
 
 	t = read_tally(waking);
 	EXPECT_GE(t.self, 10);
-	EXPECT_EQ(0, t.recursion);
+
+	/* Not 0: an interrupt of a hit may wake a softirq thread as it returns. */
+	EXPECT_LT(t.recursion, 10);
 }
 
 TEST_F(missed, bypass_needs_privilege)
@@ -507,7 +519,7 @@ TEST_F(missed, bypass_needs_privilege)
 	FILE *f = fopen("/proc/sys/kernel/perf_event_paranoid", "r");
 	int paranoid, fd;
 
-	ASSERT_NE(NULL, f);
+	ASSERT_TRUE(!!f);
 	ASSERT_EQ(1, fscanf(f, "%d", &paranoid));
 	fclose(f);
 	if (paranoid < 0 || paranoid > 2)

@@ -40,6 +40,23 @@ static inline int event_id(const char *name)
 	return id;
 }
 
+/* Is the kernel's long, which a page of its trace has in its header, not ours? */
+static inline bool is_compat_task(void)
+{
+	FILE *f = fopen(TRACEFS "events/header_page", "r");
+	size_t size = sizeof(long);
+	char line[128];
+
+	if (!f)
+		return false;
+	while (fgets(line, sizeof(line), f)) {
+		if (sscanf(line, " field: local_t commit; offset:%*u; size:%zu", &size) == 1)
+			break;
+	}
+	fclose(f);
+	return size != sizeof(long);
+}
+
 static inline int open_event(const char *name, struct perf_event_attr attr, pid_t pid, int cpu)
 {
 	attr.size = sizeof(attr);

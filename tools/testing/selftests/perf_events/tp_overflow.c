@@ -75,7 +75,10 @@ static void check_lost(struct __test_metadata *_metadata, int fd, struct tp_ring
 	EXPECT_EQ(tp_event_id(fd), rec.words[1]);
 	EXPECT_EQ(lost, rec.words[2]);
 	if (sample_id_all) {
-		EXPECT_EQ(getpid(), (__u32)rec.words[3]);
+		pid_t pid;
+
+		memcpy(&pid, &rec.words[3], sizeof(pid));
+		EXPECT_EQ(getpid(), pid);
 		EXPECT_EQ(tp_event_id(fd), rec.words[6]);
 	}
 
@@ -341,7 +344,8 @@ TEST_F(overflow, throttled)
 /*
  * signal_generate is hit under a spinlock with interrupts off, TP_PRCTL with
  * neither. Their records are built in the same buffer, so when they take turns
- * a field that was not filled in has the other's value.
+ * a field that was not filled in has the other's value. On PREEMPT_RT the lock
+ * only disables migration, which shows in the upper half of the preempt count.
  */
 struct context {
 	const char *name;
@@ -385,6 +389,7 @@ static void check_context(struct __test_metadata *_metadata, int limit,
 	check_filter(_metadata, id, "common_flags &", TP_FLAG_IRQS_OFF, c->irqs_off);
 	check_filter(_metadata, id, "common_preempt_count &", 1, c->preempt_count & 1);
 	check_filter(_metadata, id, "common_preempt_count &", 2, c->preempt_count & 2);
+	check_filter(_metadata, id, "common_preempt_count &", 0x10, c->preempt_count & 0x10);
 	check_filter(_metadata, id, "common_pid == 0 || common_flags &", TP_FLAG_IRQS_OFF,
 		     c->irqs_off);
 	check_filter(_metadata, id, "common_type ==", id, true);
@@ -398,7 +403,7 @@ static void check_context(struct __test_metadata *_metadata, int limit,
 		ASSERT_TRUE(tp_next(&ring, &rec));
 		raw = tp_parse(&rec, TYPE).raw;
 		EXPECT_EQ(c->irqs_off, tp_value(raw, flags) & TP_FLAG_IRQS_OFF);
-		EXPECT_EQ(c->preempt_count, tp_value(raw, preempt_count) & 0xf);
+		EXPECT_EQ(c->preempt_count, tp_value(raw, preempt_count));
 	}
 	tp_disable(fd);
 	tp_disable(other_fd);
@@ -408,12 +413,16 @@ TEST_F(overflow, context)
 {
 	/* The probe itself disables preemption once. */
 	static const struct context plain = { TP_PRCTL, false, 1 };
-	static const struct context locked = { "signal/signal_generate", true, 2 };
+	struct context locked = { "signal/signal_generate", true, 2 };
 	struct utsname uts;
 
 	tp_must(uname(&uts));
-	if (!strstr(uts.version, "PREEMPT") || strstr(uts.version, "PREEMPT_RT"))
-		SKIP(return, "needs a preempt count, and spinlocks that spin");
+	if (!strstr(uts.version, "PREEMPT"))
+		SKIP(return, "needs a preempt count");
+	if (strstr(uts.version, "PREEMPT_RT")) {
+		locked.irqs_off = false;
+		locked.preempt_count = 0x11;
+	}
 
 	tp_hold(locked.name);
 	check_context(_metadata, variant->limit, &plain, &locked);

@@ -44,6 +44,13 @@
 /* The bits of common_flags that tell the context, and not a need to schedule. */
 #define CONTEXT_FLAGS	0xd9
 
+/* The C library's system call stubs are known to leave the frame pointer alone. */
+#ifdef __x86_64__
+#define STUBS_KEEP_FRAME true
+#else
+#define STUBS_KEEP_FRAME false
+#endif
+
 /* A tracepoint may be hit in an NMI, where no other clock is allowed. */
 static const clockid_t clocks[] = { CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW };
 
@@ -476,10 +483,8 @@ static void check_reference(struct __test_metadata *_metadata, const struct list
 		callers += s->ips[i] == (unsigned long)h->caller;
 	}
 	CHECK(EQ, 1, user);
-#ifdef __x86_64__
-	/* The C library's stubs leave the frame pointer alone. */
-	CHECK(EQ, h->depth, callers);
-#endif
+	if (STUBS_KEEP_FRAME)
+		CHECK(EQ, h->depth, callers);
 
 	h->nr_ips = s->nr_ips;
 	memcpy(h->ips, s->ips, s->nr_ips * sizeof(*s->ips));
@@ -686,7 +691,7 @@ static void find_event(const struct tp_source *source)
 
 		/* Of an array of longs, the first */
 		if (event.fields[i].size > sizeof(__u64))
-			event.fields[i].size = sizeof(long);
+			event.fields[i].size = tp_kernel_long();
 	}
 	for (int i = 0; i < TP_MAX_STRINGS && source->strings[i]; i++)
 		event.strings[i] = tp_field(name, source->strings[i]);
@@ -715,6 +720,8 @@ FIXTURE_SETUP(records)
 		SKIP(return, "%s", tp_missing());
 	if (access("/proc/self/ns/pid", F_OK))
 		SKIP(return, "needs CONFIG_PID_NS");
+	if (variant->source->native_only && tp_kernel_long() != sizeof(long))
+		SKIP(return, "the kernel hits no %s for a compat task", variant->source->name);
 
 	self->kprobe = variant->source == &tp_source_kprobe && tp_has_kprobes();
 	if (self->kprobe)
@@ -739,7 +746,7 @@ TEST_F_TIMEOUT(records, random, 120)
 	for (struct actor *a = actors; a < &actors[OUTSIDER]; a++) {
 		void *stack = malloc(STACK_SIZE);
 
-		ASSERT_NE(NULL, stack);
+		ASSERT_TRUE(!!stack);
 		a->stack = stack + STACK_SIZE;
 		a->go = tp_must(eventfd(0, 0));
 	}

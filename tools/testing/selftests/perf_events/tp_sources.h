@@ -41,7 +41,14 @@ struct tp_source {
 	bool global_pids;	/* the fields are pids of the initial namespace */
 	bool slow;		/* a hit is a lot of work */
 	bool trap;		/* the context depends on how the probe is armed */
+	bool native_only;	/* the kernel does not hit it for a compat task */
 };
+
+/* sizeof(long) in the kernel, which is 8 under a compat task too. */
+static inline unsigned int tp_kernel_long(void)
+{
+	return tp_field(TP_PRCTL, "arg2").size;
+}
 
 static inline void tp_fire_prctl(struct tp_payload *p)
 {
@@ -64,7 +71,7 @@ static inline void tp_fire_mincore(struct tp_payload *p)
 static inline void tp_fire_mincore_exit(struct tp_payload *p)
 {
 	tp_fire_mincore(p);
-	p->values[1] = -EINVAL;
+	p->values[1] = (unsigned long)-EINVAL;
 }
 
 static inline void tp_fire_faccessat(struct tp_payload *p)
@@ -130,6 +137,7 @@ static const struct tp_source tp_source_syscall_enter = {
 	.last		= "vec",
 	.key		= "len",
 	.user_regs	= true,
+	.native_only	= true,
 };
 
 static const struct tp_source tp_source_syscall_exit = {
@@ -138,6 +146,7 @@ static const struct tp_source tp_source_syscall_exit = {
 	.fields		= { "__syscall_nr", "ret" },
 	.last		= "ret",
 	.user_regs	= true,
+	.native_only	= true,
 };
 
 static const struct tp_source tp_source_syscall_string = {
@@ -149,6 +158,7 @@ static const struct tp_source tp_source_syscall_string = {
 	.key		= "mode",
 	.ours		= "mode >= " TP_STR(TP_KEY_BASE),
 	.user_regs	= true,
+	.native_only	= true,
 };
 
 static const struct tp_source tp_source_kprobe = {

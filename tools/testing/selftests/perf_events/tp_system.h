@@ -111,7 +111,7 @@ static inline __u64 tp_clock(clockid_t clock)
 	struct timespec ts;
 
 	tp_must(clock_gettime(clock, &ts));
-	return ts.tv_sec * 1000 * TP_MSEC + ts.tv_nsec;
+	return ts.tv_sec * (1000 * TP_MSEC) + ts.tv_nsec;
 }
 
 static inline __u64 tp_now(void)

@@ -696,7 +696,11 @@ TEST_F(stat, throttled_until_it_runs)
 
 	o = observe_flood(self->sleeper, &everyone);
 	for (int n = 1; n <= 5; n++) {
-		tp_wake(self->sleeper, 1);
+		__u64 slept = tp_count(everyone);
+
+		/* A task that is woken before it has left the runqueue has not slept. */
+		while (tp_count(everyone) == slept)
+			tp_wake(self->sleeper, 1);
 		tp_tally(&o.ring, &tally);
 		EXPECT_EQ(n, tally.throttles);
 		EXPECT_EQ(n, tally.unthrottles);
