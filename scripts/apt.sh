@@ -34,7 +34,7 @@ apt_open() {
 	apt_run apt-get -qq --error-on=any update
 }
 
-# apt_run apt-get|apt-cache ARGUMENT...
+# apt_run apt-get|apt-cache ARGUMENT...: for the architecture $APT_ARCH, if set.
 apt_run() {
 	(cd "$APT_STATE/files" && "$1" \
 		-o Dir::Etc::SourceList="$APT_STATE/sources.list" \
@@ -42,6 +42,7 @@ apt_run() {
 		-o Dir::State::Lists="$APT_STATE/lists" \
 		-o Dir::State::status=/dev/null \
 		-o Dir::Cache="$APT_STATE/cache" \
+		${APT_ARCH:+-o APT::Architecture="$APT_ARCH" -o APT::Architectures="$APT_ARCH"} \
 		-o APT::Sandbox::User="$(id -un)" \
 		-o Acquire::AllowInsecureRepositories=false \
 		-o APT::Get::AllowUnauthenticated=false \

@@ -91,6 +91,34 @@ def _entries(listing: str, blob_column: int) -> Entries:
     return {path: (info.split()[0], info.split()[blob_column]) for info, _, path in rows}
 
 
+class History:
+    """Commits of an index that has only some paths, which is far quicker than a whole one."""
+
+    def __init__(self, index: Index, base: str, paths: set[str], ident: str) -> None:
+        git = index.git
+        self.index, self.ident = index, ident
+        self.ref = f"refs/perf-tp/assembled-{os.getpid()}"
+        self.stream = f"reset {self.ref}\nfrom {git('rev-parse', base + '^{commit}')}\n".encode()
+        index.put(_entries(git("ls-tree", "-z", base, "--", "Makefile", *paths), blob_column=2))
+        self.now = index.entries()
+
+    def commit(self, message: str) -> None:
+        old, self.now, data = self.now, self.index.entries(), message.encode()
+        changes = [f"M {mode} {blob} {path}\n" for path, (mode, blob) in self.now.items()
+                   if old.get(path) != (mode, blob)]
+        changes += [f"D {path}\n" for path in old if path not in self.now]
+        head = f"commit {self.ref}\ncommitter {self.ident}\ndata {len(data)}\n"
+        self.stream += head.encode() + data + "".join(changes).encode() + b"\n"
+
+    def write(self) -> str:
+        """Returns the last commit."""
+        git = self.index.git
+        git("fast-import", "--quiet", "--force", stdin=self.stream)
+        head = git("rev-parse", self.ref)
+        git("update-ref", "-d", self.ref)
+        return head
+
+
 def _touched(patch: Patch) -> list[str]:
     return [path.decode() for path in re.findall(rb"^diff --git a/(\S+) ", patch.diff, re.M)]
 
@@ -113,39 +141,23 @@ def _first_texts(git: Git, queue: Queue, index: Index) -> Entries:
 
 def assemble(git: Git, base: str, queue: Queue, author: str = PLACEHOLDER) -> str:
     """Commit the queue on top of base, touching no file. Returns the last commit."""
-    ref = "refs/perf-tp/assembled"
-    stream = f"reset {ref}\nfrom {git('rev-parse', base + '^{commit}')}\n".encode()
-
-    def commit(message: str, old: Entries, new: Entries) -> bytes:
-        data = message.encode()
-        changes = [f"M {mode} {blob} {path}\n" for path, (mode, blob) in new.items()
-                   if old.get(path) != (mode, blob)]
-        changes += [f"D {path}\n" for path in old if path not in new]
-        head = f"commit {ref}\ncommitter {author} 0 +0000\ndata {len(data)}\n"
-        return head.encode() + data + "".join(changes).encode() + b"\n"
-
     with tempfile.TemporaryDirectory() as scratch:
         first = _first_texts(git, queue, Index(git, Path(scratch, "added")))
         index = Index(git, Path(scratch, "tree"))
         touched = {path for patch in queue.patches for path in _touched(patch) + patch.adds}
-        index.put(_entries(git("ls-tree", "-z", base, "--", "Makefile", *touched), blob_column=2))
-        now = index.entries()
+        history = History(index, base, touched, f"{author} 0 +0000")
         for series in queue.series:
-            stream += commit(f"cover({series.name}): {series.cover}", now, now)
+            history.commit(f"cover({series.name}): {series.cover}")
             for patch in series.patches:
                 try:
-                    if clash := [path for path in patch.adds if path in now]:
+                    if clash := [path for path in patch.adds if path in history.now]:
                         raise Error(f"{clash[0]} already exists")
                     index.apply(patch)
                 except Error as error:
                     raise Error(f"{patch.path} does not apply:\n{error}") from None
                 index.put({path: first[path] for path in patch.adds})
-                before, now = now, index.entries()
-                stream += commit(patch.message, before, now)
-    git("fast-import", "--quiet", "--force", stdin=stream)
-    head = git("rev-parse", ref)
-    git("update-ref", "-d", ref)
-    return head
+                history.commit(patch.message)
+    return history.write()
 
 
 def commits(git: Git, base: str, head: str) -> list[tuple[str, str]]:

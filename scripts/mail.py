@@ -2,10 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Write build/series/NN-NAME/: each series as mails, with its cover letter.
 
-A series is made on top of the base and the series that it says it needs, as a
-maintainer would get it. One that needs several, which are mailed apart and need
-not stack, is made on top of all before it. build/series/all/ has every patch, in the order of
-patches/series, for one "git am". Nothing is sent.
+build/series/all/ has every patch, in the order of patches/series, for one
+"git am". Nothing is sent.
 """
 
 import os
@@ -19,23 +17,11 @@ from pathlib import Path
 import gittree
 import patchqueue
 from gittree import Git
-from patchqueue import ROOT, Error, Queue, Series
-from replay import replay
+from patchqueue import ROOT, Error, Series
+from stacks import Stacks
 
 TREE = ROOT / "build/linux"
 OUT = ROOT / "build/series"
-
-
-def requirements(queue: Queue, series: Series) -> list[Series]:
-    """What must be applied before the series, in order."""
-    earlier = queue.series[:queue.series.index(series)]
-    names = set(series.needs)
-    if unknown := names - {other.name for other in earlier}:
-        raise Error(f"'{series.name}' needs '{unknown.pop()}', which is not an earlier series")
-    if len(names) > 1:
-        return earlier
-    needed = [other for other in earlier if other.name in names]
-    return requirements(queue, needed[0]) + needed if needed else []
 
 
 def recipients(patches: list[Path]) -> str:
@@ -83,21 +69,12 @@ def write_all(out: Path) -> None:
         raise Error("SIGNOFF=1 signs in your name: set git's user.name and user.email")
     git = Git(TREE, **gittree.identity_env(author or gittree.PLACEHOLDER, formatdate()))
 
-    groups = gittree.patch_commits(git, "base", queue)
-    ends: dict[tuple[str, ...], str] = {(): git("rev-parse", "base")}
-
-    def stack(stacked: list[Series]) -> str:
-        key = tuple(series.name for series in stacked)
-        if key not in ends:
-            ends[key] = replay(git, stack(stacked[:-1]), groups[key[-1]])
-        return ends[key]
-
+    stacks = Stacks(git, queue)
     for number, series in enumerate(queue.series, 1):
-        below = requirements(queue, series)
         directory = out / f"{number:02}-{series.name}"
-        write_series(git, series, stack(below), stack([*below, series]), directory)
+        write_series(git, series, *stacks.span(series), directory)
         print(f"    {directory.name}: {len(series.patches)} patches", file=sys.stderr)
-    format_patches(git, "base", stack(queue.series), out / "all", "--no-cover-letter")
+    format_patches(git, "base", stacks.top(queue.series), out / "all", "--no-cover-letter")
 
 
 def main() -> None:

@@ -5,6 +5,10 @@
 # shellcheck source=scripts/apt.sh
 . "$ROOT/scripts/apt.sh"
 
+# What the kernel prints when it is in trouble.
+# shellcheck disable=SC2034
+TROUBLE='WARNING:|BUG:|Oops|Kernel panic|Call Trace:|UBSAN:|detected (expedited )?stall|blocked for more than'
+
 qemu_major() {
 	"$1" --version 2>/dev/null | sed -n '1s/.*version \([0-9]*\).*/\1/p' | grep . || echo 0
 }

@@ -10,7 +10,7 @@ import tempfile
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from gittree import DIFF, Git, Index
+from gittree import DIFF, Git, History, Index
 from patchqueue import Error
 
 LISTS = ("Makefile", "Build", ".gitignore", "MAINTAINERS", "index.rst", "config")
@@ -60,12 +60,14 @@ def replay(git: Git, onto: str, commits: list[tuple[str, str]]) -> str:
     """Commit the same changes on top of onto, touching no file."""
     with tempfile.TemporaryDirectory() as scratch:
         index = Index(git, Path(scratch, "index"))
-        index.git("read-tree", onto)
+        paths = {path for commit, _ in commits
+                 for path in git(*DIFF, "--name-only", f"{commit}^", commit).splitlines()}
+        history = History(index, onto, paths, git("var", "GIT_AUTHOR_IDENT"))
         for commit, message in commits:
             try:
                 _apply(index, commit)
             except Error as error:
                 raise Error(f"'{message.splitlines()[0]}' depends on a series that its cover"
                             f" letter's Needs: line does not name:\n{error}") from None
-            onto = git("commit-tree", index.git("write-tree"), "-p", onto, stdin=message.encode())
-    return onto
+            history.commit(message)
+    return history.write()
