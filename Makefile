@@ -5,12 +5,12 @@ FLAVOUR ?= patched
 
 # These reach the scripts through the environment, exactly as they were typed.
 override CMD := $(value CMD)
-export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS
+export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS CONFIG
 export PYTHONDONTWRITEBYTECODE := 1
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: demo test bench kernel perf install vm tree refresh series apply lint help everything
+.PHONY: demo test check bench kernel perf install deb vm tree refresh series apply lint help everything
 
 ## demo | Set up, boot the patched kernel, print a perf timer report
 demo: perf
@@ -24,6 +24,11 @@ test: everything
 	@scripts/kernel debug
 	@scripts/selftests
 	@tests/run $(SUITES)
+
+## check [CHECKS='...'] | The long checks; goes on from where it stopped
+check: tree
+	@scripts/deps cc kernel perf vm
+	@tests/run --check $(CHECKS)
 
 ## bench [SECTIONS='...'] | Stock, patched and peers side by side in one run
 bench: everything
@@ -50,6 +55,11 @@ perf: tree
 install: tree
 	@scripts/deps cc perf man
 	@scripts/perf install
+
+## deb [CONFIG=] | build/deb/: Debian packages of the kernel and perf
+deb: tree
+	@scripts/deps cc kernel perf man deb
+	@scripts/deb
 
 ## vm [CMD='...'] [FLAVOUR=] | A shell or a command in the guest
 vm: kernel perf
