@@ -14,6 +14,16 @@ digest() {
 	cat "$@" | sha256sum | cut -c1-16
 }
 
+# only_from VARIABLE CHOICE...: a misspelt word must not leave something unchecked.
+only_from() {
+	local word words
+
+	read -ra words <<<"${!1:-}"
+	for word in "${words[@]}"; do
+		[[ " ${*:2} " == *" $word "* ]] || die "$1 has '$word', which is none of: ${*:2}"
+	done
+}
+
 # The parts of the tree that are built apart, as git's pathspecs.
 declare -A PART=(
 	[kernel]=':!tools :!Documentation :!MAINTAINERS'
