@@ -104,7 +104,6 @@ static const char *sdt_arg__parse_plain(struct sdt_arg *arg, const struct sdt_fi
 		number = strtoll(fetch, &end, 0);
 		if (errno || *end != '(' || number != (s32)number || !strchr(end, ')'))
 			problem = MALFORMED;
-		/* The kernel needs the sign, which s390's operands lack. */
 		scnprintf(arg->fetch, sizeof(arg->fetch), "%+" PRId64 "%s", number, end);
 	}
 	free(fetch);
