@@ -102,9 +102,9 @@ static const char *sdt_arg__parse_plain(struct sdt_arg *arg, const struct sdt_fi
 	} else {
 		arg->kind = SDT_ARG_MEMORY;
 		number = strtoll(fetch, &end, 0);
-		if (errno || *end != '(' || number != (s32)number || !strchr(end, ')'))
+		if (errno || *end != '(' || number != (s32)number || !strchr(end, ')') ||
+		    strlcpy(arg->fetch, fetch, sizeof(arg->fetch)) >= sizeof(arg->fetch))
 			problem = MALFORMED;
-		scnprintf(arg->fetch, sizeof(arg->fetch), "%+" PRId64 "%s", number, end);
 	}
 	free(fetch);
 	return problem;
