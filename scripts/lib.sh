@@ -20,6 +20,8 @@ unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES
 # source at ../linux, so flavours and clones share their unchanged objects.
 export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_BASEDIR=/ CCACHE_NOHASHDIR=1
 export CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime,locale
+# By name, because kbuild would take another clone's path for another compiler.
+PATH=$ROOT/scripts/bin:$PATH
 
 say() {
 	printf '==> %s\n' "$*" >&2
@@ -108,5 +110,5 @@ kbuild() {
 
 	[ "$flavour" = stock ] && source=$(base_dir)/linux
 	make --no-print-directory -C "$source" O="$(readlink -f "$BUILD/$flavour")" \
-		CC="ccache gcc" HOSTCC="ccache gcc" LOCALVERSION="-$flavour" "$@"
+		CC="kbuild-ccache gcc" HOSTCC="ccache gcc" LOCALVERSION="-$flavour" "$@"
 }

@@ -8,17 +8,14 @@
 # Debian keeps the unversioned names of a newer LLVM here.
 PATH=/usr/lib/llvm-19/bin:$PATH
 
-# These share no object with another configuration, so spare ccache its preprocessing.
-export CCACHE_DEPEND=1
-
 # small_kernel NAME ARCH FRAGMENT...: choose the kernel for the functions below.
 # arm64 is built with clang, which needs no cross toolchain.
 small_kernel() {
 	local name
 
 	OUT=$CHECK/$1 FRAGMENTS=()
-	KBUILD=(ARCH="$2" CC="ccache gcc")
-	[ "$2" != arm64 ] || KBUILD=(ARCH=arm64 LLVM=1 CC="ccache clang")
+	KBUILD=(ARCH="$2" CC="kbuild-ccache gcc")
+	[ "$2" != arm64 ] || KBUILD=(ARCH=arm64 LLVM=1 CC="kbuild-ccache clang")
 	for name in small "${@:3}"; do
 		FRAGMENTS+=("$ROOT/configs/check/$name.config")
 	done
