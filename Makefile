@@ -5,7 +5,7 @@ FLAVOUR ?= patched
 
 # These reach the scripts through the environment, exactly as they were typed.
 override CMD := $(value CMD)
-export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS CONFIG
+export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS CONFIG SKIP_DEBUG
 export PYTHONDONTWRITEBYTECODE := 1
 
 .DEFAULT_GOAL := help
@@ -18,10 +18,10 @@ demo: perf
 	@scripts/kernel patched
 	@scripts/vm scripts/demo
 
-## test [SUITES='...'] | Set up, then run every test
+## test [SUITES='...'] [SKIP_DEBUG=1] | Set up, then run every test
 test: everything
 	@scripts/deps test man
-	@scripts/kernel debug
+	@[ -n "$$SKIP_DEBUG" ] || scripts/kernel debug
 	@scripts/selftests
 	@tests/run $(SUITES)
 
@@ -92,4 +92,4 @@ lint: tree
 
 ## help | This table
 help:
-	@sed -n 's/^## //p' Makefile | awk -F' [|] ' '{ printf "make %-38s %s\n", $$1, $$2 }'
+	@sed -n 's/^## //p' Makefile | awk -F' [|] ' '{ printf "make %-40s %s\n", $$1, $$2 }'

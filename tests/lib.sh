@@ -37,6 +37,12 @@ skip() {
 	echo "ok - $1 # SKIP $2"
 }
 
+# skipped FLAVOUR NAME: true, and says so, if the tests on that kernel are left out.
+skipped() {
+	[ "$1" = debug ] && [ -n "${SKIP_DEBUG:-}" ] || return 1
+	skip "debug: $2" "SKIP_DEBUG is set: nothing ran under KASAN and lockdep"
+}
+
 # equal ACTUAL EXPECTED
 equal() {
 	[ "$1" = "$2" ] && return
