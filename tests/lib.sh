@@ -77,7 +77,10 @@ refuses() {
 }
 
 # guest FLAVOUR [OPTION...] COMMAND: as scripts/vm, naming the flavour in each
-# result that COMMAND prints.
+# result that COMMAND prints. Text can be patched while another CPU runs it.
 guest() {
-	"$ROOT/scripts/vm" -f "$@" | sed -u -E "s/^((not )?ok)( [0-9]+)?( -)? /\1 - $1: /"
+	local workaround
+
+	workaround=$("$ROOT/scripts/module" "$1" "$ROOT/tests/poke-twice") || return
+	"$ROOT/scripts/vm" -M "$workaround" -f "$@" | sed -u -E "s/^((not )?ok)( [0-9]+)?( -)? /\1 - $1: /"
 }

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Make patching the kernel's text safe on QEMU's parallel emulated CPUs.
+ *
+ * QEMU drops its translation of an instruction before a store changes it, not
+ * after. Another CPU that gets there in between translates the old bytes, and
+ * goes on running them: a kprobe never fires, or an int3 that has been removed
+ * oopses the kernel.
+ *
+ * So store each patch twice. The second store drops what was translated during
+ * the first, and changes nothing itself. No trap or warning is hidden.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/string.h>
+
+#include <asm/cpuid/api.h>
+#include <asm/smap.h>
+
+/* The first store. The address is text_poke()'s alias, which KASAN cannot check. */
+static int store_early(struct kprobe *probe, struct pt_regs *regs)
+{
+	lass_stac();
+	__inline_memcpy((void *)regs_get_kernel_argument(regs, 0),
+			(void *)regs_get_kernel_argument(regs, 1),
+			regs_get_kernel_argument(regs, 2));
+	lass_clac();
+	return 0;
+}
+
+static struct kprobe poke_probe = {
+	.symbol_name	= "text_poke_memcpy",
+	.pre_handler	= store_early,
+};
+
+static int __init poke_twice_init(void)
+{
+	int ret;
+
+	if (!cpuid_base_hypervisor("TCGTCGTCGTCG", 0))
+		return 0;
+
+	ret = register_kprobe(&poke_probe);
+	if (ret)
+		pr_err("cannot probe %s(): error %d\n", poke_probe.symbol_name, ret);
+	return ret;
+}
+module_init(poke_twice_init);
+
+MODULE_DESCRIPTION("Work around QEMU's stale translations of patched text");
+MODULE_LICENSE("GPL");
