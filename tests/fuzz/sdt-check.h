@@ -23,7 +23,7 @@
 #define NOWHERE		"./nowhere"
 
 #define IDENTIFIER	"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define NUMBER		"(0|[1-9][0-9]{0,18})"
+#define NUMBER		"(0[0-7]*|[1-9][0-9]{0,18})"
 #define SOURCE		"(%[a-z][a-z0-9]+|\\\\-?" NUMBER "|@\\+-?" NUMBER ")"
 #define VALUE		"(" SOURCE "|[+-]" NUMBER "\\(" SOURCE "\\))"
 #define INTEGER		VALUE ":([sux](8|16|32|64)|b8@8/16)"
