@@ -41,7 +41,7 @@ everything: perf
 	@scripts/kernel stock
 	@scripts/kernel patched
 
-## kernel [FLAVOUR=patched|stock|debug] | build/<flavour>/arch/x86/boot/bzImage
+## kernel [FLAVOUR=patched] | build/<flavour>/arch/x86/boot/bzImage
 kernel: tree
 	@scripts/deps cc kernel
 	@scripts/kernel '$(FLAVOUR)'

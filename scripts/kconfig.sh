@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A kernel configuration from fragments over tinyconfig. Sourced, not run.
+# A kernel configuration from fragments over tinyconfig, or over the file
+# $KCONFIG_START if that is set. Sourced, not run.
 
 # wanted FRAGMENT...: as one; where they name the same option, the last wins.
 wanted() {
@@ -14,7 +15,11 @@ merge_fragments() {
 	local new=$out/.config.new
 
 	wanted "${@:3}" >"$out/.wanted.new"
-	KCONFIG_CONFIG=.config.new "$make" tinyconfig || return
+	if [ -n "${KCONFIG_START:-}" ]; then
+		cp "$KCONFIG_START" "$new"
+	else
+		KCONFIG_CONFIG=.config.new "$make" tinyconfig
+	fi || return
 	(cd "$out" && KCONFIG_CONFIG=$new "$BUILD/base/linux/scripts/kconfig/merge_config.sh" \
 		-m -Q "$new" "$out/.wanted.new") || return
 	KCONFIG_CONFIG=.config.new "$make" olddefconfig || return

@@ -87,9 +87,14 @@ end_build() {
 
 check_flavour() {
 	case $1 in
-	patched | stock | debug) ;;
-	*) die "unknown FLAVOUR '$1': use patched, stock or debug" ;;
+	patched | stock | debug | distro | distro-stock) ;;
+	*) die "unknown FLAVOUR '$1': use patched, stock, debug, distro or distro-stock" ;;
 	esac
+}
+
+# is_stock FLAVOUR: is it built without the series?
+is_stock() {
+	[[ $1 == *stock ]]
 }
 
 has_apt() {
@@ -97,7 +102,7 @@ has_apt() {
 }
 
 # The directory in the cache that holds the pristine tree, linux/, and what is
-# built from it alone: stock/ and perf/.
+# built from it alone: stock/, distro-stock/ and perf/.
 base_dir() {
 	[ -d "$BUILD/base/linux" ] || die "there is no base kernel yet: run make tree"
 	readlink -f "$BUILD/base"
@@ -108,7 +113,7 @@ kbuild() {
 	local flavour=$1 source=$TREE
 	shift
 
-	[ "$flavour" = stock ] && source=$(base_dir)/linux
+	is_stock "$flavour" && source=$(base_dir)/linux
 	make --no-print-directory -C "$source" O="$(readlink -f "$BUILD/$flavour")" \
 		CC="kbuild-ccache gcc" HOSTCC="ccache gcc" LOCALVERSION="-$flavour" "$@"
 }
