@@ -30,9 +30,13 @@ check: tree
 	@scripts/deps cc kernel perf vm
 	@tests/run --check $(CHECKS)
 
-## bench [SECTIONS='...'] | Stock, patched and peers side by side in one run
-bench: everything
-	@scripts/deps bench
+## bench [SECTIONS='...'] [FLAVOUR=] | Stock, patched and peers side by side in one run
+bench: tree
+	@bench/run --kernels $(SECTIONS) >/dev/null
+	@scripts/deps cc kernel perf vm bench
+	@scripts/perf
+	@scripts/perf stock
+	@for kernel in $$(bench/run --kernels $(SECTIONS)); do scripts/kernel $$kernel || exit; done
 	@bench/run $(SECTIONS)
 
 everything: perf
