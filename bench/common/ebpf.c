@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -118,6 +119,19 @@ int counter_create(__u64 **value)
 
 	*value = map_view(fd, getpagesize(), PROT_READ | PROT_WRITE, 0);
 	return fd;
+}
+
+/* Give a perf event a program that counts its runs in the map, and returns @retval. */
+void counter_attach(int map_fd, int event_fd, enum bpf_prog_type type, int retval)
+{
+	struct prog p = {};
+	int fd;
+
+	emit_increment(&p, map_fd);
+	fd = prog_load(&p, type, retval);
+	if (ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, fd))
+		err(1, "cannot attach a BPF program");
+	close(fd);
 }
 
 int ringbuf_create(size_t size)

@@ -30,6 +30,7 @@ int prog_load(struct prog *p, enum bpf_prog_type type, int retval);
 int prog_attach_raw(int prog_fd, const char *tracepoint);
 
 int counter_create(__u64 **value);
+void counter_attach(int map_fd, int event_fd, enum bpf_prog_type type, int retval);
 int ringbuf_create(size_t size);
 void *map_view(int map_fd, size_t size, int prot, size_t offset);
 

@@ -60,6 +60,18 @@ int tracepoint_id(const char *event)
 	return read_number(TRACEFS "/events/%s/id", event);
 }
 
+void set_tracepoint(struct perf_event_attr *attr, const char *event)
+{
+	attr->type = PERF_TYPE_TRACEPOINT;
+	attr->config = tracepoint_id(event);
+}
+
+void set_kprobe(struct perf_event_attr *attr, const char *function)
+{
+	attr->type = read_number("/sys/bus/event_source/devices/kprobe/type");
+	attr->kprobe_func = (unsigned long)function;
+}
+
 int open_event(struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	int fd;

@@ -17,6 +17,8 @@ double now_ns(void);
 __printf(2, 3) void write_file(const char *text, const char *fmt, ...);
 __printf(1, 2) long read_number(const char *fmt, ...);
 int tracepoint_id(const char *event);
+void set_tracepoint(struct perf_event_attr *attr, const char *event);
+void set_kprobe(struct perf_event_attr *attr, const char *function);
 int open_event(struct perf_event_attr *attr, pid_t pid, int cpu);
 __u64 read_count(int fd);
 

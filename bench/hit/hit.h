@@ -10,10 +10,13 @@
 /**
  * struct op - something cheap that user space can do to hit a tracepoint
  * @name:	prefix of the row that shows its cost with no consumer
- * @event:	the tracepoint, as "system/name"
+ * @event:	the tracepoint, as "system/name"; with @kprobe, a function
+ * @kprobe:	listeners put a kprobe on @event
  * @hits:	how often one @run hits it
  * @noisy:	other tasks, or the checks themselves, add a few hits
  * @setup:	optional, called once
+ * @enter:	optional, called before each measurement, that of @base too
+ * @leave:	undoes @enter
  * @run:	the operation
  * @match:	a variant that the rejecting filters accept
  * @base:	the cost of @run with no consumer
@@ -21,16 +24,20 @@
 struct op {
 	const char	*name;
 	const char	*event;
+	bool		kprobe;
 	int		hits;
 	bool		noisy;
 	void		(*setup)(void);
+	void		(*enter)(void);
+	void		(*leave)(void);
 	void		(*run)(void);
 	void		(*match)(void);
 	double		base;
 };
 
 extern struct op op_switch, op_signal, op_syscall, op_raw_syscall;
-extern struct op op_prctl, op_rename, op_wait, op_format;
+extern struct op op_prctl, op_rename, op_wait, op_format, op_kprobe;
+extern struct op op_wakeup, op_wakeup_64_dummies, op_wakeup_64_tps;
 extern pid_t sleeper;
 
 void ops_init(void);
@@ -40,6 +47,7 @@ enum target {
 	ON_SELF_CPU,	/* this task, on this CPU */
 	ON_CPU,		/* every task on this CPU */
 	ON_SLEEPER,	/* a task that never runs */
+	ON_SLEEPER_CPU,	/* that task, on this CPU */
 };
 
 /* What a BPF peer does. */
@@ -58,6 +66,8 @@ enum target {
  * @perf:	how many perf events to open on each tracepoint
  * @attr:	their attributes; counters if NULL
  * @target:	what they watch
+ * @perf_bpf:	each has a BPF program that returns 0, and so gets no hit itself
+ * @bystander:	a task that never runs has one more counter, bound to this CPU
  * @one_ring:	they all write to the ring of the first
  * @filter:	for perf events and ftrace instances
  * @rejects:	@filter accepts only the hits of &op.match
@@ -74,6 +84,8 @@ struct row {
 	int				perf;
 	const struct perf_event_attr	*attr;
 	enum target			target;
+	bool				perf_bpf;
+	bool				bystander;
 	bool				one_ring;
 	const char			*filter;
 	bool				rejects;

@@ -16,8 +16,11 @@
 #define RUNS		5
 #define NOISE_HITS	50
 
-/* Time for the kernel to finish with the listeners of the previous row. */
-#define SETTLE_US	500000
+/*
+ * Time for the kernel to finish with the listeners of the previous row. The
+ * scheduler's hooks stay on for a second after a task's last event.
+ */
+#define SETTLE_SECONDS	3
 
 static const struct consumer *const consumers[] = {
 	&ftrace_consumer, &perf_consumer, &bpf_consumer,
@@ -38,9 +41,11 @@ static double measure(const struct row *row)
 	int ops = row->ops ?: OPS_PER_RUN;
 	double best = 0;
 
+	if (op->enter)
+		op->enter();
 	for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
 		consumers[c]->attach(row);
-	usleep(SETTLE_US);
+	sleep(SETTLE_SECONDS);
 	for (int run = 0; run < RUNS; run++) {
 		double start, cost;
 
@@ -65,6 +70,8 @@ static double measure(const struct row *row)
 	}
 	for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
 		consumers[c]->detach(row);
+	if (op->leave)
+		op->leave();
 	return best;
 }
 
@@ -152,7 +159,6 @@ int main(int argc, char **argv)
 	 */
 	__atomic_store_n((long *)__builtin_frame_address(0), -1, __ATOMIC_RELAXED);
 
-	/* These come first: the scheduler's hooks stay on for a while after a close. */
 	for (row = rows; row->name; row++) {
 		if (is_selected(row->name, argv))
 			measure_base(row->op, column);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The operations that hit the tracepoints. */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -11,11 +12,22 @@
 
 #define OWN_COMM	"measure"
 #define PR_UNKNOWN	0x7fff0000
+#define UNRELATED	64
 
 pid_t sleeper;
-static int ping[2], pong[2], format_fd;
+static int format_fd;
 
-static pid_t start_child(void (*step)(void))
+/* A task that sends back each byte that it gets. */
+struct echo {
+	pid_t	pid;
+	int	ping[2];
+	int	pong[2];
+};
+
+static struct echo partner, wakee;
+static int unrelated[UNRELATED];
+
+static pid_t start_child(void (*step)(struct echo *echo), struct echo *echo)
 {
 	pid_t pid = fork();
 
@@ -26,19 +38,19 @@ static pid_t start_child(void (*step)(void))
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (;;)
-		step();
+		step(echo);
 }
 
-static void sleep_step(void)
+static void sleep_step(struct echo *echo)
 {
 	pause();
 }
 
-static void echo_step(void)
+static void echo_step(struct echo *echo)
 {
 	char byte;
 
-	if (read(ping[0], &byte, 1) != 1 || write(pong[1], &byte, 1) != 1)
+	if (read(echo->ping[0], &byte, 1) != 1 || write(echo->pong[1], &byte, 1) != 1)
 		err(1, "pipe");
 }
 
@@ -48,24 +60,34 @@ void ops_init(void)
 	prctl(PR_SET_NAME, OWN_COMM);
 	signal(SIGUSR1, SIG_IGN);
 	signal(SIGQUIT, SIG_IGN);
-	sleeper = start_child(sleep_step);
+	sleeper = start_child(sleep_step, NULL);
+}
+
+static void start_echo(struct echo *echo)
+{
+	/* The fair server's timer would be charged to the switches. */
+	write_file("0", "/sys/kernel/debug/sched/fair_server/cpu0/runtime");
+	if (pipe(echo->ping) || pipe(echo->pong))
+		err(1, "pipe");
+	echo->pid = start_child(echo_step, echo);
+}
+
+static void round_trip(struct echo *echo)
+{
+	char byte = 0;
+
+	if (write(echo->ping[1], &byte, 1) != 1 || read(echo->pong[0], &byte, 1) != 1)
+		err(1, "pipe");
 }
 
 static void switch_setup(void)
 {
-	/* The fair server's timer would be charged to the switches. */
-	write_file("0", "/sys/kernel/debug/sched/fair_server/cpu0/runtime");
-	if (pipe(ping) || pipe(pong))
-		err(1, "pipe");
-	start_child(echo_step);
+	start_echo(&partner);
 }
 
 static void switch_run(void)
 {
-	char byte = 0;
-
-	if (write(ping[1], &byte, 1) != 1 || read(pong[0], &byte, 1) != 1)
-		err(1, "pipe");
+	round_trip(&partner);
 }
 
 static void switch_match(void)
@@ -85,6 +107,70 @@ struct op op_switch = {
 	.run	= switch_run,
 	.match	= switch_match,
 };
+
+/*
+ * Between equals, a round trip has one wake-up or two, as the scheduler sees
+ * fit. A real-time wakee has always answered before the waker could sleep.
+ */
+static void wakeup_setup(void)
+{
+	if (wakee.pid)
+		return;
+	start_echo(&wakee);
+	if (sched_setscheduler(wakee.pid, SCHED_FIFO, &(struct sched_param) { 1 }))
+		err(1, "cannot make the wakee a real-time task");
+}
+
+static void wakeup_run(void)
+{
+	round_trip(&wakee);
+}
+
+static void open_dummies(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+
+	for (int i = 0; i < UNRELATED; i++)
+		unrelated[i] = open_event(&attr, wakee.pid, 0);
+}
+
+/* A round trip hits none of these. */
+static void open_tracepoints(void)
+{
+	static const char *const events[] = {
+		"signal/signal_generate", "signal/signal_deliver",
+		"task/task_newtask", "task/task_rename",
+	};
+	struct perf_event_attr attr = {};
+
+	for (int i = 0; i < UNRELATED; i++) {
+		set_tracepoint(&attr, events[i % ARRAY_SIZE(events)]);
+		unrelated[i] = open_event(&attr, wakee.pid, 0);
+	}
+}
+
+static void close_unrelated(void)
+{
+	for (int i = 0; i < UNRELATED; i++)
+		close(unrelated[i]);
+}
+
+#define WAKEUP(_name, ...) {			\
+	.name	= _name,			\
+	.event	= "sched/sched_wakeup",		\
+	.hits	= 1,				\
+	.noisy	= true,				\
+	.setup	= wakeup_setup,			\
+	.run	= wakeup_run,			\
+	__VA_ARGS__				\
+}
+
+/* The wakee's unrelated events are part of the operation, and so of its base. */
+struct op op_wakeup = WAKEUP("wakeup");
+struct op op_wakeup_64_dummies =
+	WAKEUP("wakeup_64_dummies", .enter = open_dummies, .leave = close_unrelated);
+struct op op_wakeup_64_tps =
+	WAKEUP("wakeup_64_tps", .enter = open_tracepoints, .leave = close_unrelated);
 
 static void signal_run(void)
 {
@@ -122,6 +208,14 @@ struct op op_raw_syscall = {
 	.event	= "raw_syscalls/sys_enter",
 	.hits	= 1,
 	.noisy	= true,
+	.run	= syscall_run,
+};
+
+struct op op_kprobe = {
+	.name	= "kprobe",
+	.event	= "__x64_sys_getppid",
+	.kprobe	= true,
+	.hits	= 1,
 	.run	= syscall_run,
 };
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../common/ebpf.h"
 #include "hit.h"
 
 #define RING_SIZE	(8 << 20)
@@ -18,6 +19,10 @@ struct listener {
 
 static struct listener *listeners;
 static int nr_listeners;
+
+/* The BPF programs of a row count their runs here. */
+static __u64 *runs;
+static int runs_fd;
 
 static void add_ring(const struct row *row, struct listener *l)
 {
@@ -33,18 +38,30 @@ static void add_ring(const struct row *row, struct listener *l)
 		err(1, "%s: cannot map a ring", row->name);
 }
 
-static void add_listener(const struct row *row, const char *event)
+static void add_program(const struct row *row, struct listener *l)
+{
+	if (!runs)
+		runs_fd = counter_create(&runs);
+	counter_attach(runs_fd, l->fd,
+		       row->op->kprobe ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT, 0);
+	l->hears = false;
+}
+
+static struct listener *add_listener(const struct row *row, const char *event, enum target target)
 {
 	static const struct perf_event_attr counter;
 	struct perf_event_attr attr = row->attr ? *row->attr : counter;
 	struct listener *l = &listeners[nr_listeners++];
-	int cpu = row->target == ON_CPU || row->target == ON_SELF_CPU ? 0 : -1;
-	pid_t pid = row->target == ON_CPU ? -1 : row->target == ON_SLEEPER ? sleeper : 0;
+	bool asleep = target == ON_SLEEPER || target == ON_SLEEPER_CPU;
+	int cpu = target == ON_SELF || target == ON_SLEEPER ? -1 : 0;
+	pid_t pid = target == ON_CPU ? -1 : asleep ? sleeper : 0;
 
-	attr.type = PERF_TYPE_TRACEPOINT;
-	attr.config = tracepoint_id(event);
+	if (row->op->kprobe)
+		set_kprobe(&attr, event);
+	else
+		set_tracepoint(&attr, event);
 	l->fd = open_event(&attr, pid, cpu);
-	l->hears = row->target != ON_SLEEPER && !strcmp(event, row->op->event);
+	l->hears = !asleep && !strcmp(event, row->op->event);
 
 	if (attr.sample_period)
 		add_ring(row, l);
@@ -52,6 +69,7 @@ static void add_listener(const struct row *row, const char *event)
 		err(1, "%s: cannot set the filter", row->name);
 	if (attr.disabled && ioctl(l->fd, PERF_EVENT_IOC_ENABLE, 0))
 		err(1, "%s: cannot enable an event", row->name);
+	return l;
 }
 
 static void perf_attach(const struct row *row)
@@ -61,10 +79,16 @@ static void perf_attach(const struct row *row)
 		err(1, "calloc");
 
 	for (int i = 0; i < row->perf; i++) {
-		add_listener(row, row->events[0] ?: row->op->event);
+		struct listener *l;
+
+		l = add_listener(row, row->events[0] ?: row->op->event, row->target);
+		if (row->perf_bpf)
+			add_program(row, l);
 		for (size_t e = 1; e < ARRAY_SIZE(row->events) && row->events[e]; e++)
-			add_listener(row, row->events[e]);
+			add_listener(row, row->events[e], row->target);
 	}
+	if (row->bystander)
+		add_listener(row, row->op->event, ON_SLEEPER_CPU);
 }
 
 static void perf_reset(const struct row *row)
@@ -75,6 +99,8 @@ static void perf_reset(const struct row *row)
 		if (l->ring)
 			l->ring->data_tail = l->ring->data_head;
 	}
+	if (row->perf_bpf)
+		*runs = 0;
 }
 
 static __u64 count_samples(const struct row *row, struct perf_event_mmap_page *ring)
@@ -100,6 +126,8 @@ static void perf_check(const struct row *row, __u64 hits)
 		if (l->ring)
 			expect(row, "samples", count_samples(row, l->ring), l->hears ? hits : 0);
 	}
+	if (row->perf_bpf)
+		expect(row, "runs of the BPF program", *runs, hits * row->perf);
 }
 
 static void perf_detach(const struct row *row)

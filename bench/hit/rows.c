@@ -30,6 +30,7 @@
 #define SAMPLE(name, op, ...)	ROW(name, op, .perf = 1, .attr = SAMPLES(BASIC), __VA_ARGS__)
 #define REJECT(name, op, _filter, ...) \
 	SAMPLE(name, op, .filter = _filter, .rejects = true, .ftrace_peer = true, __VA_ARGS__)
+#define PERF_BPF(name, op, ...)	COUNT(name, op, .target = ON_CPU, .perf_bpf = true, __VA_ARGS__)
 
 const struct row rows[] = {
 	/* Context switches */
@@ -100,5 +101,17 @@ const struct row rows[] = {
 	/* An expensive assignment */
 	SAMPLE("format_sample", format, .ftrace_peer = true),
 	SAMPLE("format_sample_and_3_ftrace", format, .instances = 3),
+
+	/* Programs that do not use the series: bcc's, libbpf's, and perf stat -a */
+	PERF_BPF("bpf_tracepoint", signal),
+	PERF_BPF("bpf_syscall", syscall),
+	PERF_BPF("bpf_kprobe", kprobe),
+	PERF_BPF("bpf_wakeup", wakeup),
+	PERF_BPF("bpf_wakeup_64_dummies", wakeup_64_dummies),
+	PERF_BPF("bpf_wakeup_64_tps", wakeup_64_tps),
+	PERF_BPF("bpf_wakeup_64_tps_bystander", wakeup_64_tps, .bystander = true),
+	COUNT("wakeup_count", wakeup, .target = ON_CPU),
+	COUNT("wakeup_64_dummies_count", wakeup_64_dummies, .target = ON_CPU),
+	COUNT("wakeup_64_tps_count", wakeup_64_tps, .target = ON_CPU),
 	{}
 };
