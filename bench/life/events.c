@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sets of open events. */
 #include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,20 +35,28 @@ void events_close(struct events *events)
 }
 
 /*
- * The first @nr by name. Not system calls, which share a tracepoint, and not
- * ftrace's own records.
+ * The first @nr by name in @systems, a shell pattern. Not system calls, which
+ * share a tracepoint, and not ftrace's own records.
  */
-void find_tracepoints(int *ids, int nr)
+void find_tracepoints(const char *systems, struct tracepoint *list, int nr)
 {
+	char pattern[128];
 	int found = 0;
 	glob_t files;
 
-	if (glob(TRACEFS "/events/*/*/id", 0, NULL, &files))
+	snprintf(pattern, sizeof(pattern), TRACEFS "/events/%s/*/id", systems);
+	if (glob(pattern, GLOB_BRACE, NULL, &files))
 		errx(1, "there are no events in " TRACEFS);
 
 	for (char **path = files.gl_pathv; *path && found < nr; path++) {
-		if (!strstr(*path, "/syscalls/") && !strstr(*path, "/ftrace/"))
-			ids[found++] = read_number("%s", *path);
+		struct tracepoint *tp = &list[found];
+
+		if (strstr(*path, "/syscalls/") || strstr(*path, "/ftrace/"))
+			continue;
+		snprintf(tp->name, sizeof(tp->name), "%s",
+			 dirname(*path) + strlen(TRACEFS "/events/"));
+		tp->id = tracepoint_id(tp->name);
+		found++;
 	}
 	globfree(&files);
 	if (found < nr)

@@ -11,13 +11,18 @@ struct events {
 	int	nr;
 };
 
+struct tracepoint {
+	int	id;
+	char	name[128];	/* "system/name" */
+};
+
 /* These open counters on the calling task. */
 void events_add(struct events *events, struct perf_event_attr attr);
 void events_add_tracepoint(struct events *events, int id);
 void events_expect_hits(const struct events *events, const char *what, __u64 at_least);
 void events_close(struct events *events);
 
-void find_tracepoints(int *ids, int nr);
+void find_tracepoints(const char *systems, struct tracepoint *list, int nr);
 void rest(void);
 double median(double *values, int nr);
 __printf(2, 3) void report(double ns, const char *fmt, ...);
@@ -36,6 +41,7 @@ void bench_bpf(void);
 void bench_fork(void);
 void bench_kprobes(void);
 void bench_uprobes(void);
+void bench_ftrace(void);
 void bench_command(const char *row, char **argv);
 
 #endif

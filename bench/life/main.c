@@ -24,6 +24,7 @@ static const struct {
 	{ "fork",	bench_fork },
 	{ "kprobes",	bench_kprobes },
 	{ "uprobes",	bench_uprobes },
+	{ "ftrace",	bench_ftrace },
 };
 
 static const char *column = "perf";
@@ -87,11 +88,15 @@ static int print_help(void)
 {
 	fputs("usage: life [-c COLUMN] [GROUP...]\n"
 	      "       life [-c COLUMN] -x ROW COMMAND...\n"
-	      "groups:", stderr);
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		fprintf(stderr, " %s", groups[i].name);
-	fputc('\n', stderr);
+	      "       life -l, to list the groups\n", stderr);
 	return 2;
+}
+
+static int list_groups(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+		puts(groups[i].name);
+	return 0;
 }
 
 static bool is_group(const char *name)
@@ -108,9 +113,11 @@ int main(int argc, char **argv)
 	const char *row = NULL;
 	int opt;
 
-	while ((opt = getopt(argc, argv, "+c:x:")) != -1) {
+	while ((opt = getopt(argc, argv, "+c:lx:")) != -1) {
 		if (opt == 'c')
 			column = optarg;
+		else if (opt == 'l')
+			return list_groups();
 		else if (opt == 'x')
 			row = optarg;
 		else

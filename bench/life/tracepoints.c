@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening and closing static tracepoints. */
 #include <signal.h>
-#include <sys/ioctl.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../common/ebpf.h"
@@ -11,6 +13,9 @@
 #define EVENT	"signal/signal_generate"
 #define ROUNDS	5
 #define CYCLES	50
+
+#define INSTANCE	TRACEFS "/instances/bench"
+#define SHARED		45
 
 static void expect_signal(const struct events *events)
 {
@@ -47,19 +52,19 @@ void bench_one(void)
 	report(median(closes + 1, ROUNDS), "close_1");
 }
 
-static void open_many(struct events *events, const int *ids)
+static void open_many(struct events *events, const struct tracepoint *list, int nr)
 {
-	for (int i = 0; i < MANY; i++)
-		events_add_tracepoint(events, ids[i]);
+	for (int i = 0; i < nr; i++)
+		events_add_tracepoint(events, list[i].id);
 }
 
 void bench_many(void)
 {
+	struct tracepoint list[MANY];
 	struct events events = {};
-	int ids[MANY];
 
-	find_tracepoints(ids, MANY);
-	report(TIME(open_many(&events, ids)), "open_%d", MANY);
+	find_tracepoints("*", list, MANY);
+	report(TIME(open_many(&events, list, MANY)), "open_%d", MANY);
 	fault_a_page();
 	events_expect_hits(&events, "tracepoints", 1);
 	report(TIME(events_close(&events)), "close_%d", MANY);
@@ -92,29 +97,69 @@ void bench_reopen(void)
 
 void bench_bpf(void)
 {
+	struct tracepoint list[MANY];
 	struct events events = {};
-	int ids[MANY], map_fd;
 	__u64 *runs;
+	int map_fd;
 
-	find_tracepoints(ids, MANY);
+	find_tracepoints("*", list, MANY);
 	map_fd = counter_create(&runs);
 	rest();
-	report(TIME(open_many(&events, ids)), "open_%d_again", MANY);
+	report(TIME(open_many(&events, list, MANY)), "open_%d_again", MANY);
 
-	for (int i = 0; i < MANY; i++) {
-		struct prog prog = {};
-		int prog_fd;
-
-		emit_increment(&prog, map_fd);
-		prog_fd = prog_load(&prog, BPF_PROG_TYPE_TRACEPOINT, 1);
-		if (ioctl(events.fd[i], PERF_EVENT_IOC_SET_BPF, prog_fd))
-			err(1, "cannot attach a BPF program");
-		close(prog_fd);
-	}
+	for (int i = 0; i < MANY; i++)
+		counter_attach(map_fd, events.fd[i], BPF_PROG_TYPE_TRACEPOINT, 1);
 
 	fault_a_page();
 	if (!*runs)
 		errx(1, "no BPF program has run");
 	report(TIME(events_close(&events)), "close_%d_bpf", MANY);
 	close(map_fd);
+}
+
+static void expect_traced(const char *text)
+{
+	FILE *trace = fopen(INSTANCE "/trace", "r");
+	char line[1024];
+
+	do {
+		if (!trace || !fgets(line, sizeof(line), trace))
+			errx(1, "ftrace has not recorded %s", text);
+	} while (!strstr(line, text));
+	fclose(trace);
+}
+
+static double time_close(const struct tracepoint *list)
+{
+	struct events events = {};
+
+	open_many(&events, list, SHARED);
+	rest();
+	expect_signal(&events);
+	return TIME(events_close(&events));
+}
+
+/* The same close, as the last consumer of each tracepoint and as the last but one. */
+void bench_ftrace(void)
+{
+	struct tracepoint list[SHARED];
+
+	find_tracepoints("{signal,sched,timer,irq,kmem}", list, SHARED);
+	report(time_close(list), "close_%d", SHARED);
+
+	if (mkdir(INSTANCE, 0700))
+		err(1, "cannot create " INSTANCE);
+	for (int i = 0; i < SHARED; i++)
+		write_file("1", INSTANCE "/events/%s/enable", list[i].name);
+	rest();
+	report(time_close(list), "close_%d_with_ftrace", SHARED);
+
+	/* The close must have left ftrace on. */
+	signal(SIGUSR2, SIG_IGN);
+	raise(SIGUSR2);
+	write_file("0", INSTANCE "/tracing_on");
+	expect_traced("signal_generate: sig=12 ");
+	write_file("0", INSTANCE "/events/enable");
+	if (rmdir(INSTANCE))
+		err(1, "cannot remove " INSTANCE);
 }
