@@ -45,6 +45,19 @@ perf_tp_count(struct perf_event *event, u64 count)
 	return event;
 }
 
+/* False if @task has no event to which a hit of @call would go as the target's. */
+static __always_inline bool perf_tp_target_listens(struct trace_event_call *call,
+						   struct task_struct *task)
+{
+	struct perf_event_context *ctx;
+
+	if (!perf_trace_has_target(call, task))
+		return false;
+
+	ctx = rcu_dereference_sched(task->perf_event_ctxp);
+	return ctx && !RB_EMPTY_ROOT(&ctx->tp_targets);
+}
+
 /**
  * perf_trace_begin - start a hit of a trace event
  * @hit:	filled in for the calls that follow
@@ -64,6 +77,9 @@ void *perf_trace_begin(struct perf_trace_hit *hit, struct trace_event_call *call
 
 	lockdep_assert_preemption_disabled();
 
+	if (task && !perf_tp_target_listens(call, task))
+		task = NULL;
+
 	if (unlikely(rctx < 0)) {
 		perf_tp_miss_nested(call, task);
 		return NULL;
@@ -74,7 +90,7 @@ void *perf_trace_begin(struct perf_trace_hit *hit, struct trace_event_call *call
 	/* A BPF program reads the record, and decides for the counters too. */
 	if (likely(!bpf_prog_array_valid(call))) {
 		event = perf_tp_count(event, count);
-		if (!event && !(task && rcu_access_pointer(task->perf_event_ctxp))) {
+		if (!event && !task) {
 			put_recursion_context(current->perf_recursion, rctx);
 			return NULL;
 		}

@@ -28,7 +28,7 @@ static const char * const perf_miss_names[PERF_MISS_NR] = {
 };
 
 /* No recursion context guards the counting, so it must not cause a hit in turn. */
-notrace void perf_tp_miss(struct perf_event *event, enum perf_miss why)
+notrace void __perf_tp_miss(struct perf_event *event, enum perf_miss why)
 {
 	struct trace_event_call *call = event->tp_event;
 
@@ -37,9 +37,12 @@ notrace void perf_tp_miss(struct perf_event *event, enum perf_miss why)
 	    !(call->flags & TRACE_EVENT_FL_UPROBE) && !is_syscall_trace_event(call))
 		return;
 
-	atomic64_inc(&(event->parent ?: event)->missed[why]);
+	if (event->parent)
+		atomic64_inc(&event->parent->child_missed[why]);
+	else
+		local64_inc(&event->missed[why]);
 }
-NOKPROBE_SYMBOL(perf_tp_miss);
+NOKPROBE_SYMBOL(__perf_tp_miss);
 
 /* @event and those after it on this CPU's list missed a hit. */
 notrace void perf_tp_miss_from(struct perf_event *event, enum perf_miss why)
@@ -75,10 +78,12 @@ NOKPROBE_SYMBOL(perf_trace_miss_recursion);
 /* The same for a hit that may have a target, @task. */
 notrace void perf_tp_miss_nested(struct trace_event_call *call, struct task_struct *task)
 {
+	struct hlist_head *head = this_cpu_ptr(call->perf_events);
 	struct perf_event_context *ctx;
 	struct perf_event *event;
+	unsigned long served;
 
-	perf_trace_miss_recursion(this_cpu_ptr(call->perf_events));
+	perf_trace_miss_recursion(head);
 
 	if (!task || task == current)
 		return;
@@ -87,11 +92,19 @@ notrace void perf_tp_miss_nested(struct trace_event_call *call, struct task_stru
 	if (!ctx)
 		return;
 
+	/* An event and its children miss a hit once, just as they get it once. */
+	served = this_cpu_inc_return(perf_tp_serial);
+	hlist_for_each_entry_rcu(event, head, hlist_entry) {
+		if (event->cpu >= 0)
+			(event->parent ?: event)->tp_served = served;
+	}
+
 	/* Without ctx->lock, which the outer hit may hold. */
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
 		if (event->tp_event == call && event->cpu == smp_processor_id() &&
 		    READ_ONCE(event->state) == PERF_EVENT_STATE_INACTIVE &&
-		    READ_ONCE(event->group_leader->state) == PERF_EVENT_STATE_INACTIVE)
+		    READ_ONCE(event->group_leader->state) == PERF_EVENT_STATE_INACTIVE &&
+		    (event->parent ?: event)->tp_served != served)
 			perf_tp_miss(event, perf_recursion_cause());
 	}
 }
@@ -99,8 +112,10 @@ NOKPROBE_SYMBOL(perf_tp_miss_nested);
 
 void perf_tp_missed_reset(struct perf_event *event)
 {
-	for (int why = 0; why < PERF_MISS_NR; why++)
-		atomic64_set(&event->missed[why], 0);
+	for (int why = 0; why < PERF_MISS_NR; why++) {
+		local64_set(&event->missed[why], 0);
+		atomic64_set(&event->child_missed[why], 0);
+	}
 }
 
 void perf_tp_missed_show(struct seq_file *m, struct perf_event *event)
@@ -109,7 +124,9 @@ void perf_tp_missed_show(struct seq_file *m, struct perf_event *event)
 		return;
 
 	for (int why = 0; why < PERF_MISS_NR; why++) {
-		seq_printf(m, "missed_%s:\t%llu\n", perf_miss_names[why],
-			   (u64)atomic64_read(&event->missed[why]));
+		u64 missed = local64_read(&event->missed[why]) +
+			     atomic64_read(&event->child_missed[why]);
+
+		seq_printf(m, "missed_%s:\t%llu\n", perf_miss_names[why], missed);
 	}
 }

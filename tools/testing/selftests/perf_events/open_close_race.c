@@ -5,80 +5,15 @@
  * The tests check counts and samples. To see what is freed too early, run them
  * on a kernel with KASAN.
  */
+#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "open_close_sources.h"
+#include "open_close_stream.h"
 
 #define ROUNDS		4
 #define SLOW_HIT_NS	30000000
-#define STACK_DUMP	60000
 #define INSTANCE	TRACEFS "/instances/perf_test"
 #define CPU_ONLINE	"/sys/devices/system/cpu/cpu%d/online"
-
-struct stream {
-	pid_t	pid;
-	int	cpu;
-	long	hits;
-};
-
-static void pin(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	sched_setaffinity(0, sizeof(cpus), &cpus);
-}
-
-static void run_stream(const struct source *s, struct stream *stream)
-{
-	char stack[STACK_DUMP];
-
-	/* Something for PERF_SAMPLE_STACK_USER to copy. */
-	explicit_bzero(stack, sizeof(stack));
-	for (;;) {
-		s->hit();
-		WRITE_SHARED(stream->hits, stream->hits + 1);
-	}
-}
-
-/* The test gets the first of its CPUs, and the stream the last. */
-static struct stream *start_stream(struct __test_metadata *_metadata, const struct source *s)
-{
-	struct stream *stream = shared_memory();
-	int own_cpu = -1;
-	cpu_set_t cpus;
-	pid_t pid;
-
-	ASSERT_EQ(sched_getaffinity(0, sizeof(cpus), &cpus), 0);
-	if (CPU_COUNT(&cpus) < 2)
-		SKIP(return NULL, "needs two CPUs");
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (!CPU_ISSET(cpu, &cpus))
-			continue;
-		if (own_cpu < 0)
-			own_cpu = cpu;
-		stream->cpu = cpu;
-	}
-
-	pin(stream->cpu);
-	pid = fork_helper();
-	ASSERT_GE(pid, 0);
-	if (!pid)
-		run_stream(s, stream);
-	stream->pid = pid;
-	pin(own_cpu);
-	return stream;
-}
-
-/* Until the hit in flight has ended, and a whole one after it. */
-static void wait_for_hits(struct stream *stream)
-{
-	long start = READ_SHARED(stream->hits);
-
-	while (READ_SHARED(stream->hits) < start + 2)
-		usleep(200);
-}
 
 /* Close the source, reopen it and remove it, with a slow hit in flight. */
 static void race_round(struct __test_metadata *_metadata, const struct source *s,
@@ -147,40 +82,9 @@ TEST_F_TIMEOUT(any, hit_in_flight, TIMEOUT)
 		race_round(_metadata, &variant->source, self->stream, round);
 }
 
-/* Forks children that hit the source, each with a copy of the events of the moment. */
-static pid_t start_forker(const struct source *s, int cpu)
-{
-	pid_t pid = fork_helper();
-
-	if (pid)
-		return pid;
-	pin(cpu);
-	while (run_in_child(s->hit))
-		;
-	_exit(1);
-}
-
 TEST_F_TIMEOUT(any, fork_and_exit, TIMEOUT)
 {
-	const struct source *s = &variant->source;
-	struct perf_event_attr attr = source_attr(s);
-	pid_t forker = start_forker(s, self->stream->cpu);
-
-	ASSERT_GT(forker, 0);
-	attr.inherit = 1;
-	for (int round = 0; round < ROUNDS; round++) {
-		int fd = open_event(attr, forker, -1);
-
-		ASSERT_GE(fd, 0);
-		while (read_count(fd) <= round % 3) {
-			ASSERT_EQ(waitpid(forker, NULL, WNOHANG), 0);
-			usleep(500);
-		}
-		close(fd);
-	}
-	ASSERT_EQ(waitpid(forker, NULL, WNOHANG), 0);
-	kill(forker, SIGKILL);
-	waitpid(forker, NULL, 0);
+	race_with_forks(_metadata, &variant->source, self->stream->cpu, ROUNDS);
 }
 
 FIXTURE(shared) { struct stream *stream; int offline_cpu; };
@@ -311,6 +215,42 @@ TEST_F_TIMEOUT(shared, no_sample_after_close, TIMEOUT)
 		wait_for_hits(stream);
 		ASSERT_EQ(READ_SHARED(ring->data_head), head);
 	}
+}
+
+static long sleeps(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* A close that interrupts a hit of someone else's event has nothing to wait for. */
+TEST_F_TIMEOUT(shared, close_on_a_busy_cpu, TIMEOUT)
+{
+	struct perf_event_attr busy = source_attr(&variant->source), idle = busy;
+	struct stream *stream = self->stream;
+	int fd, slept = 0;
+
+	busy.sample_period = 1;
+	busy.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
+	fd = open_event(busy, stream->pid, stream->cpu);
+	ASSERT_TRUE(mmap(NULL, 17 * getpagesize(), PROT_READ, MAP_SHARED, fd, 0) != MAP_FAILED);
+
+	idle.disabled = 1;
+	for (int round = 0; round < 100; round++) {
+		long before;
+
+		fd = open_event(idle, -1, stream->cpu);
+		ASSERT_GE(fd, 0);
+		wait_for_hits(stream);
+		before = sleeps();
+		close(fd);
+		slept += sleeps() > before;
+	}
+
+	/* Now and then it can meet a mutex that is held. */
+	EXPECT_LE(slept, 5);
 }
 
 TEST_HARNESS_MAIN

@@ -5,6 +5,8 @@
  * Nothing is timed. A module plays a hit that does not end, and each test has
  * to get through while it lasts.
  */
+#include <ctype.h>
+
 #include "open_close_sources.h"
 
 #define READER		"perf_test_reader"
@@ -275,6 +277,8 @@ TEST_F_TIMEOUT(core, first_open, TIMEOUT)
 
 	if (!pmu_type("kprobe"))
 		SKIP(return, "the kernel has no kprobe events");
+	if (isdigit(*read_file("/sys/devices/system/cpu/nohz_full")))
+		SKIP(return, "with nohz_full, the first open waits so as not to interrupt");
 
 	waits = count_own_calls("synchronize_rcu");
 	kicks = count_own_calls("kick_all_cpus_sync");

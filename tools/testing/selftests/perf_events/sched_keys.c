@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf's hooks in the context switch and in the tick are behind static keys.
- * Each key must be on while an event needs it and off otherwise, and whatever
- * the hooks skip must not be missed.
+ * perf's hooks in the context switch are behind a static key. It must be on
+ * while an event needs it and off otherwise, and whatever the hooks skip must
+ * not be missed.
  *
- * A CPU-wide counting kprobe, which holds neither key, tells whether a hook is
- * called. Nothing else may be using perf, or the keys never go off.
+ * A CPU-wide counting kprobe, which does not hold the key, tells whether a hook
+ * is called. Nothing else may be using perf, or the key never goes off.
  */
 #define _GNU_SOURCE
 
@@ -15,7 +15,6 @@
 #include "tp_sleeper.h"
 
 #define KPROBE_TYPE	"/sys/bus/event_source/devices/kprobe/type"
-#define NMI_WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
 
 /* Count the calls of a kernel function on CPU 0. */
 static int watch(const char *function)
@@ -34,7 +33,6 @@ static int watch(const char *function)
 struct hook {
 	int calls;		/* of the hook */
 	int chances;		/* of what would call it */
-	void (*provoke)(void);
 };
 
 static bool is_on(const struct hook *hook)
@@ -45,12 +43,12 @@ static bool is_on(const struct hook *hook)
 	while (tp_count(hook->chances) < chances + 4) {
 		if (tp_now() > deadline)
 			tp_die("nothing happens that would call the hook");
-		hook->provoke();
+		usleep(1000);
 	}
 	return tp_count(hook->calls) != calls;
 }
 
-/* A key may stay on for a second after its last user has gone. */
+/* The key may stay on for a second after its last user has gone. */
 static bool goes_off(const struct hook *hook)
 {
 	__u64 deadline = tp_now() + TP_PATIENCE;
@@ -61,16 +59,6 @@ static bool goes_off(const struct hook *hook)
 		usleep(50000);
 	}
 	return true;
-}
-
-static void sleep_briefly(void)
-{
-	usleep(1000);
-}
-
-static void stay_busy(void)
-{
-	tp_burn(TP_MSEC);
 }
 
 FIXTURE(key) {
@@ -99,7 +87,6 @@ static struct hook switch_hook(void)
 	return (struct hook) {
 		.calls		= watch("__perf_event_task_sched_in"),
 		.chances	= tp_open(tp_counter(tp_id("sched/sched_switch")), -1, 0, -1),
-		.provoke	= sleep_briefly,
 	};
 }
 
@@ -142,43 +129,6 @@ TEST_F_TIMEOUT(key, switch_cgroup, 120)
 	EXPECT_TRUE(goes_off(&hook));
 }
 
-TEST_F_TIMEOUT(key, tick, 120)
-{
-	struct perf_event_attr sampler = tp_sampler(self->id, 1, PERF_SAMPLE_TID);
-	struct perf_event_attr clock = tp_software(PERF_COUNT_SW_CPU_CLOCK);
-	struct hook hook;
-	int fd, other;
-
-	if (!access(NMI_WATCHDOG, F_OK) && tp_read_long(NMI_WATCHDOG))
-		SKIP(return, "the NMI watchdog is a sampling event, and holds the key");
-
-	hook = (struct hook) { watch("__perf_event_task_tick"), watch("sched_tick"), stay_busy };
-	ASSERT_TRUE(goes_off(&hook));
-	tp_open(tp_counter(self->id), -1, 0, -1);
-	tp_open(tp_counter(self->id), 0, -1, -1);
-	tp_open(clock, 0, -1, -1);
-	EXPECT_FALSE(is_on(&hook));
-
-	fd = tp_open(sampler, -1, 0, -1);
-	EXPECT_TRUE(is_on(&hook));
-	close(fd);
-	ASSERT_TRUE(goes_off(&hook));
-
-	fd = tp_open(sampler, 0, -1, -1);
-	EXPECT_TRUE(is_on(&hook));
-
-	/* Another PMU, and a frequency in place of a period */
-	clock.freq = 1;
-	clock.sample_freq = 10;
-	other = tp_open(clock, -1, 0, -1);
-	close(fd);
-	usleep(1300000);
-	EXPECT_TRUE(is_on(&hook));
-
-	close(other);
-	EXPECT_TRUE(goes_off(&hook));
-}
-
 FIXTURE(hooks) {
 	struct tp_cgroup cgroup;
 	struct tp_sleeper *sleeper;
@@ -212,7 +162,7 @@ TEST_F(hooks, cpu_wide_throttling)
 	__u64 deadline;
 	int fd;
 
-	/* Until the keys that earlier events held are off. */
+	/* Until the key that earlier events held is off. */
 	usleep(1300000);
 
 	tp_write_long(TP_SAMPLE_RATE, 2000);
@@ -226,7 +176,7 @@ TEST_F(hooks, cpu_wide_throttling)
 		ASSERT_LT(tp_now(), deadline)
 			TH_LOG("throttled %d times, unthrottled %d times", tally.throttles,
 			       tally.unthrottles);
-		stay_busy();
+		tp_burn(TP_MSEC);
 		tp_tally(&ring, &tally);
 	}
 	EXPECT_LT(tally.throttles, tally.samples);

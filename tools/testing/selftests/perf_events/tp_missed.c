@@ -508,6 +508,26 @@ TEST_F(missed, own_wakeups)
 	EXPECT_LT(t.recursion, 10);
 }
 
+/* The same goes for the functions that perf calls as it handles a hit. */
+TEST_F(missed, own_functions)
+{
+	struct tally t;
+	int fd;
+
+	if (access(TRACEFS "set_ftrace_filter", F_OK))
+		SKIP(return, "needs CONFIG_DYNAMIC_FTRACE");
+
+	fd = open_event("ftrace/function", SAMPLER(.exclude_callchain_user = 1), 0, -1);
+	ASSERT_GE(fd, 0);
+	hit(HITS);
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
+
+	t = read_tally(fd);
+	EXPECT_GE(t.count, HITS);
+	EXPECT_GT(t.self, 0);
+	EXPECT_EQ(0, t.recursion);
+}
+
 TEST_F(missed, bypass_needs_privilege)
 {
 	struct perf_event_attr attr = {

@@ -17,7 +17,7 @@ struct tp_ring {
 
 union tp_record {
 	struct perf_event_header header;
-	__u64 words[512];	/* the body starts at words[1] */
+	__u64 words[1024];	/* the body starts at words[1] */
 };
 
 /* Absent fields are zero. The pointers point into the record. */

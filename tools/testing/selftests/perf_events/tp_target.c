@@ -14,6 +14,7 @@
 #include <linux/bpf.h>
 #include <linux/hw_breakpoint.h>
 
+#include "tp_cgroup.h"
 #include "tp_event.h"
 #include "tp_ring.h"
 #include "tp_sleeper.h"
@@ -42,6 +43,7 @@ static struct observer observer(int fd)
 FIXTURE(wake) {
 	struct tp_sleeper *sleeper;
 	struct perf_event_attr attr;	/* one sample for each hit */
+	struct tp_cgroup cgroup;
 	bool needs_filter;
 	long paranoid;
 };
@@ -74,6 +76,7 @@ FIXTURE_SETUP(wake)
 FIXTURE_TEARDOWN_PARENT(wake)
 {
 	tp_restore_sysctl(PARANOID, self->paranoid);
+	tp_cgroup_remove(&self->cgroup);
 }
 
 static struct observer observe(FIXTURE_DATA(wake) *self, struct perf_event_attr attr, int group)
@@ -293,6 +296,62 @@ TEST_F(wake, inherit)
 	EXPECT_HITS(o, WAKES, 0);
 }
 
+static void pass_it_on(void *sleeper)
+{
+	tp_wake_nowait(sleeper);
+}
+
+/* Have @waker, which is on CPU 0, wake @woken WAKES times. */
+static void relay(struct tp_sleeper *waker, struct tp_sleeper *woken)
+{
+	for (int n = 0; n < WAKES; n++) {
+		tp_run(waker, pass_it_on, woken);
+		tp_wait_asleep(woken);
+	}
+}
+
+/* Both the waker and the woken task have a copy of the event. */
+TEST_F(wake, by_a_relative)
+{
+	struct tp_sleeper *heir = tp_sleeper_alloc();
+	struct tp_sleeper *parent = tp_sleeper_start(0);
+	struct observer o;
+
+	self->attr.inherit = 1;
+	self->attr.disabled = 1;
+	o = observer(tp_open(self->attr, parent->pid, 0, -1));
+	tp_run(parent, tp_sleeper_fork, heir);
+	tp_sleeper_settle(heir, variant->sleeper_cpu);
+	tp_set_filter(o.fd, "pid == %d", heir->pid);
+
+	tp_enable(o.fd);
+	relay(parent, heir);
+	EXPECT_HITS(o, WAKES, WAKES);
+}
+
+/* Each has an event of its own, and they share a buffer, as in "perf record -p". */
+TEST_F(wake, shared_buffer)
+{
+	struct tp_sleeper *waker = tp_sleeper_start(0);
+	int fd[2];
+
+	for (int rejects = 0; rejects < 2; rejects++) {
+		struct tp_ring ring;
+
+		fd[0] = tp_open(self->attr, self->sleeper->pid, 0, -1);
+		fd[1] = tp_open(self->attr, waker->pid, 0, -1);
+		ring = tp_map(fd[0], 16, false);
+		tp_must(ioctl(fd[1], PERF_EVENT_IOC_SET_OUTPUT, fd[0]));
+		tp_set_filter(fd[0], "pid == %d", self->sleeper->pid);
+		tp_set_filter(fd[1], "pid == %d", rejects ? -1 : self->sleeper->pid);
+
+		relay(waker, self->sleeper);
+		EXPECT_EQ(WAKES, tp_samples(&ring));
+		EXPECT_EQ(WAKES, tp_count(fd[0]));
+		EXPECT_EQ(rejects ? 0 : WAKES, tp_count(fd[1]));
+	}
+}
+
 TEST_F(wake, refresh)
 {
 	struct observer o;
@@ -423,32 +482,123 @@ static void become_nobody(void *unused)
 	tp_must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 }
 
-/* A user who watches a task of their own learns nothing of root's memory. */
-TEST_F(wake, unprivileged)
+/* Open an event on a sleeper of nobody's, as nobody. Root then wakes it. */
+static int open_as_nobody(struct tp_sleeper *sleeper, struct perf_event_attr attr, int paranoid)
 {
-	struct perf_event_attr attr = self->attr;
-	union tp_record rec;
-	struct observer o;
+	int fd;
 
-	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+	tp_run(sleeper, become_nobody, NULL);
+	tp_write_long(PARANOID, paranoid);
+	tp_must(setresgid(NOBODY, NOBODY, 0));
+	tp_must(setresuid(NOBODY, NOBODY, 0));
+	fd = tp_open(attr, sleeper->pid, 0, -1);
+	tp_must(setresuid(0, 0, 0));
+	tp_must(setresgid(0, 0, 0));
+
+	/* What counts is what was allowed at the open. */
+	tp_write_long(PARANOID, !paranoid);
+	return fd;
+}
+
+static struct perf_event_attr inquisitive(struct perf_event_attr attr)
+{
+	attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
 			    PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR;
 	attr.sample_regs_user = 1;
 	attr.sample_regs_intr = 1;
 	attr.sample_stack_user = 256;
+	return attr;
+}
 
-	tp_write_long(PARANOID, 1);
-	tp_run(self->sleeper, become_nobody, NULL);
+/* A user who may watch only their own tasks learns nothing of the waker. */
+TEST_F(wake, unprivileged)
+{
+	struct perf_event_attr attr = inquisitive(self->attr);
+	struct tp_sleeper *heir = tp_sleeper_alloc();
+	union tp_record rec;
+	struct observer o;
 
-	tp_must(setresgid(NOBODY, NOBODY, 0));
-	tp_must(setresuid(NOBODY, NOBODY, 0));
-	ASSERT_EQ(-1, tp_try_open(attr, -1, 0, -1, 0));
-	ASSERT_EQ(EACCES, errno);
-	o = observer(tp_open(attr, self->sleeper->pid, 0, -1));
-	tp_must(setresuid(0, 0, 0));
-	tp_must(setresgid(0, 0, 0));
-	if (self->needs_filter)
-		tp_set_filter(o.fd, "pid == %d", self->sleeper->pid);
+	attr.inherit = 1;
+	attr.disabled = 1;
+	o = observer(open_as_nobody(self->sleeper, attr, 1));
+	tp_run(self->sleeper, tp_sleeper_fork, heir);
+	tp_sleeper_settle(heir, variant->sleeper_cpu);
+	tp_set_filter(o.fd, "pid == %d || pid == %d", self->sleeper->pid, heir->pid);
+	tp_enable(o.fd);
 
+	for (int n = 0; n < WAKES; n++) {
+		struct tp_sleeper *woken = n % 2 ? heir : self->sleeper;
+		struct tp_sample s;
+
+		tp_wake(woken, 1);
+		ASSERT_TRUE(tp_next(&o.ring, &rec));
+		s = tp_parse(&rec, attr.sample_type);
+		ASSERT_EQ(woken->pid, s.pid);
+		ASSERT_EQ(woken->pid, s.tid);
+		ASSERT_EQ(0, s.ip);
+		ASSERT_EQ(0, s.nr_ips);
+		ASSERT_EQ(PERF_SAMPLE_REGS_ABI_NONE, s.user_abi);
+		ASSERT_EQ(PERF_SAMPLE_REGS_ABI_NONE, s.intr_abi);
+		ASSERT_EQ(0, s.stack_size);
+	}
+	EXPECT_HITS(o, WAKES, 0);
+}
+
+/* Not from the record of a loss either, nor from the sample that it comes with. */
+TEST_F(wake, unprivileged_loss)
+{
+	struct perf_event_attr attr = self->attr;
+	pid_t pid = self->sleeper->pid;
+	union tp_record rec;
+	struct observer o;
+
+	attr.sample_id_all = 1;
+	o = observer(open_as_nobody(self->sleeper, attr, 1));
+	tp_set_filter(o.fd, "pid == %d", pid);
+
+	tp_must(ioctl(o.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
+	tp_wake(self->sleeper, 1);
+	tp_must(ioctl(o.fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0));
+	tp_wake(self->sleeper, 1);
+
+	/* The ids come after the event's id and the number lost. */
+	ASSERT_TRUE(tp_next(&o.ring, &rec));
+	ASSERT_EQ(PERF_RECORD_LOST, rec.header.type);
+	EXPECT_EQ((__u64)pid << 32 | pid, rec.words[3]);
+	ASSERT_TRUE(tp_next(&o.ring, &rec));
+	EXPECT_EQ(pid, tp_parse(&rec, attr.sample_type).tid);
+}
+
+/* Nor its cgroup, which is not the sleeper's here. */
+TEST_F(wake, unprivileged_cgroup)
+{
+	struct perf_event_attr attr = self->attr;
+	struct observer as_root, as_nobody;
+	union tp_record waker, woken;
+
+	if (!tp_cgroup_create(&self->cgroup))
+		SKIP(return, "needs the perf_event cgroup controller");
+	close(tp_cgroup_open(&self->cgroup, tp_counter(attr.config), getpid()));
+
+	attr.sample_type = PERF_SAMPLE_CGROUP;
+	as_nobody = observer(open_as_nobody(self->sleeper, attr, 1));
+	tp_set_filter(as_nobody.fd, "pid == %d", self->sleeper->pid);
+	as_root = observe(self, attr, -1);
+
+	tp_wake(self->sleeper, 1);
+	ASSERT_TRUE(tp_next(&as_root.ring, &waker));
+	ASSERT_TRUE(tp_next(&as_nobody.ring, &woken));
+	EXPECT_NE(waker.words[1], woken.words[1]);
+}
+
+/* One who may watch whole CPUs sees the waker in the kernel, but not its memory. */
+TEST_F(wake, may_watch_cpus)
+{
+	struct perf_event_attr attr = inquisitive(self->attr);
+	struct observer o = observer(open_as_nobody(self->sleeper, attr, 0));
+	union tp_record rec;
+
+	tp_set_filter(o.fd, "pid == %d", self->sleeper->pid);
 	tp_wake(self->sleeper, WAKES);
 	for (int n = 0; n < WAKES; n++) {
 		struct tp_sample s;
@@ -456,6 +606,7 @@ TEST_F(wake, unprivileged)
 		ASSERT_TRUE(tp_next(&o.ring, &rec));
 		s = tp_parse(&rec, attr.sample_type);
 		ASSERT_EQ(getpid(), s.tid);
+		ASSERT_NE(0, s.ip);
 		ASSERT_EQ(PERF_SAMPLE_REGS_ABI_NONE, s.user_abi);
 		ASSERT_EQ(PERF_SAMPLE_REGS_ABI_NONE, s.intr_abi);
 		ASSERT_EQ(0, s.stack_size);
@@ -481,7 +632,7 @@ static void fork_and_reap(void *child)
 
 /*
  * A new task can only have inherited events. The hit goes to the parent's
- * event, as the current task's, and to the child's, as the target's.
+ * event, as the current task's, and so not to the child's.
  */
 TEST(wakeup_new)
 {
@@ -496,24 +647,20 @@ TEST(wakeup_new)
 
 	child = tp_shared(sizeof(*child));
 	parent = tp_sleeper_start(0);
-	attr = tp_sampler(tp_id(name), 1,
-			  PERF_SAMPLE_TID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW);
+	attr = tp_sampler(tp_id(name), 1, PERF_SAMPLE_TID | PERF_SAMPLE_RAW);
 	attr.inherit = 1;
 	o = observer(tp_open(attr, parent->pid, 0, -1));
 
 	for (int n = 1; n <= 5; n++) {
-		union tp_record rec[2];
-		struct tp_sample s[2];
+		union tp_record rec;
+		struct tp_sample s;
 
 		tp_run(parent, fork_and_reap, child);
-		for (int i = 0; i < 2; i++) {
-			ASSERT_TRUE(tp_next(&o.ring, &rec[i]));
-			s[i] = tp_parse(&rec[i], attr.sample_type);
-			EXPECT_EQ(parent->pid, s[i].tid);
-			EXPECT_EQ(*child, tp_value(s[i].raw, tp_field(name, "pid")));
-		}
-		EXPECT_NE(s[0].stream_id, s[1].stream_id);
-		EXPECT_HITS(o, 2 * n, 0);
+		ASSERT_TRUE(tp_next(&o.ring, &rec));
+		s = tp_parse(&rec, attr.sample_type);
+		EXPECT_EQ(parent->pid, s.tid);
+		EXPECT_EQ(*child, tp_value(s.raw, tp_field(name, "pid")));
+		EXPECT_HITS(o, n, 0);
 	}
 }
 

@@ -4,10 +4,8 @@
 
 #include <sys/wait.h>
 
-#include "tp_event.h"
+#include "tp_uprobe.h"
 
-#define UPROBE_TYPE	"/sys/bus/event_source/devices/uprobe/type"
-#define UPROBE_EVENTS	TP_TRACEFS "/uprobe_events"
 #define PROBE		"perf_selftest/inherit"
 
 #define ROUNDS		20
@@ -16,29 +14,6 @@
 static void probed(void)
 {
 	asm volatile("");
-}
-
-static void hit(void)
-{
-	void (*function)(void) = probed;
-
-	/* Keep the compiler from inlining it. */
-	asm volatile("" : "+r" (function));
-	function();
-}
-
-static unsigned long probed_offset(void)
-{
-	unsigned long address = (unsigned long)probed, start, end, offset;
-	FILE *maps = fopen("/proc/self/maps", "r");
-
-	while (maps && fscanf(maps, "%lx-%lx %*s %lx%*[^\n]", &start, &end, &offset) == 3) {
-		if (address >= start && address < end) {
-			fclose(maps);
-			return address - start + offset;
-		}
-	}
-	tp_die("no mapping has the probed function");
 }
 
 static void yield(int times)
@@ -58,7 +33,7 @@ static void outlive_a_child(int round)
 	tp_must(wait(NULL));
 
 	for (int i = 0; i < HITS; i++)
-		hit();
+		tp_call(probed);
 	_exit(0);
 }
 
@@ -82,21 +57,16 @@ FIXTURE_SETUP(uprobe)
 {
 	char definition[128];
 
-	if (tp_missing())
-		SKIP(return, "%s", tp_missing());
-	if (access(UPROBE_TYPE, F_OK))
-		SKIP(return, "needs CONFIG_UPROBE_EVENTS");
+	if (tp_uprobe_missing())
+		SKIP(return, "%s", tp_uprobe_missing());
 
 	if (variant->tracefs) {
 		snprintf(definition, sizeof(definition), "p:" PROBE " /proc/self/exe:%#lx",
-			 probed_offset());
-		ASSERT_EQ(0, tp_write_file(UPROBE_EVENTS, definition));
+			 tp_file_offset(probed));
+		ASSERT_EQ(0, tp_write_file(TP_UPROBE_EVENTS, definition));
 		self->attr = tp_counter(tp_id(PROBE));
 	} else {
-		self->attr = tp_counter(0);
-		self->attr.type = tp_read_long(UPROBE_TYPE);
-		self->attr.uprobe_path = (unsigned long)"/proc/self/exe";
-		self->attr.probe_offset = probed_offset();
+		self->attr = tp_uprobe_counter(probed);
 	}
 	self->attr.inherit = 1;
 }
@@ -104,7 +74,7 @@ FIXTURE_SETUP(uprobe)
 FIXTURE_TEARDOWN_PARENT(uprobe)
 {
 	if (variant->tracefs)
-		tp_write_file(UPROBE_EVENTS, "-:" PROBE);
+		tp_write_file(TP_UPROBE_EVENTS, "-:" PROBE);
 }
 
 TEST_F(uprobe, survivor_counts)

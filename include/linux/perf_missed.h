@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inline part of kernel/events/tp_missed.c */
+#ifndef _LINUX_PERF_MISSED_H
+#define _LINUX_PERF_MISSED_H
+
+#include <linux/perf_event.h>
+#include <linux/trace_events.h>
+
+#if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_EVENT_TRACING)
+
+void __perf_tp_miss(struct perf_event *event, enum perf_miss why);
+
+/* Call this where the hit would have been counted: on its CPU, not preemptible. */
+static __always_inline void perf_tp_miss(struct perf_event *event, enum perf_miss why)
+{
+	if (unlikely(event->parent || event->attr.exclude_kernel))
+		__perf_tp_miss(event, why);
+	else
+		local64_inc(&event->missed[why]);
+}
+
+/*
+ * For a probe that runs BPF programs before it has a record, when one of them
+ * has returned 0. Returns true if the hit is over; otherwise the probe goes on,
+ * and passes the veto to perf_tp_event().
+ *
+ * Most programs always return 0, so their users pay for this at every hit.
+ */
+static __always_inline bool perf_trace_veto(struct trace_event_call *call)
+{
+	struct perf_event *event;
+
+	guard(preempt_notrace)();
+
+	if (unlikely(atomic_read(&call->perf_nr_bypass)))
+		return false;
+
+	hlist_for_each_entry_rcu(event, this_cpu_ptr(call->perf_events), hlist_entry) {
+		if (likely(!(event->hw.state & PERF_HES_STOPPED)))
+			perf_tp_miss(event, PERF_MISS_BPF);
+	}
+
+	return true;
+}
+
+#endif
+#endif /* _LINUX_PERF_MISSED_H */
