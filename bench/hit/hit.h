@@ -35,7 +35,7 @@ struct op {
 	double		base;
 };
 
-extern struct op op_switch, op_signal, op_syscall, op_raw_syscall;
+extern struct op op_switch, op_signal, op_syscall, op_syscall_exit, op_raw_syscall;
 extern struct op op_prctl, op_rename, op_wait, op_format, op_kprobe;
 extern struct op op_wakeup, op_wakeup_64_dummies, op_wakeup_64_tps;
 extern pid_t sleeper;

@@ -203,6 +203,13 @@ struct op op_syscall = {
 	.run	= syscall_run,
 };
 
+struct op op_syscall_exit = {
+	.name	= "syscall_exit",
+	.event	= "syscalls/sys_exit_getppid",
+	.hits	= 1,
+	.run	= syscall_run,
+};
+
 struct op op_raw_syscall = {
 	.name	= "raw_syscall",
 	.event	= "raw_syscalls/sys_enter",

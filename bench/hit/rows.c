@@ -33,6 +33,23 @@
 #define PERF_BPF(name, op, ...)	COUNT(name, op, .target = ON_CPU, .perf_bpf = true, __VA_ARGS__)
 
 const struct row rows[] = {
+	/*
+	 * Programs that do not use the series: bcc's, libbpf's, and perf stat -a.
+	 * They come first, because a task keeps its perf context once it has had
+	 * an event, and would then switch at a cost that is not in the base.
+	 */
+	PERF_BPF("bpf_tracepoint", signal),
+	PERF_BPF("bpf_syscall", syscall),
+	PERF_BPF("bpf_syscall_exit", syscall_exit),
+	PERF_BPF("bpf_kprobe", kprobe),
+	PERF_BPF("bpf_wakeup", wakeup),
+	PERF_BPF("bpf_wakeup_64_dummies", wakeup_64_dummies),
+	PERF_BPF("bpf_wakeup_64_tps", wakeup_64_tps),
+	PERF_BPF("bpf_wakeup_64_tps_bystander", wakeup_64_tps, .bystander = true),
+	COUNT("wakeup_count", wakeup, .target = ON_CPU),
+	COUNT("wakeup_64_dummies_count", wakeup_64_dummies, .target = ON_CPU),
+	COUNT("wakeup_64_tps_count", wakeup_64_tps, .target = ON_CPU),
+
 	/* Context switches */
 	COUNT("switch_bystander", switch, .events = { "signal/signal_generate" },
 	      .target = ON_SLEEPER),
@@ -101,17 +118,5 @@ const struct row rows[] = {
 	/* An expensive assignment */
 	SAMPLE("format_sample", format, .ftrace_peer = true),
 	SAMPLE("format_sample_and_3_ftrace", format, .instances = 3),
-
-	/* Programs that do not use the series: bcc's, libbpf's, and perf stat -a */
-	PERF_BPF("bpf_tracepoint", signal),
-	PERF_BPF("bpf_syscall", syscall),
-	PERF_BPF("bpf_kprobe", kprobe),
-	PERF_BPF("bpf_wakeup", wakeup),
-	PERF_BPF("bpf_wakeup_64_dummies", wakeup_64_dummies),
-	PERF_BPF("bpf_wakeup_64_tps", wakeup_64_tps),
-	PERF_BPF("bpf_wakeup_64_tps_bystander", wakeup_64_tps, .bystander = true),
-	COUNT("wakeup_count", wakeup, .target = ON_CPU),
-	COUNT("wakeup_64_dummies_count", wakeup_64_dummies, .target = ON_CPU),
-	COUNT("wakeup_64_tps_count", wakeup_64_tps, .target = ON_CPU),
 	{}
 };
