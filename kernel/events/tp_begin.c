@@ -77,7 +77,7 @@ void *perf_trace_begin(struct perf_trace_hit *hit, struct trace_event_call *call
 
 	lockdep_assert_preemption_disabled();
 
-	if (task && !perf_tp_target_listens(call, task))
+	if (unlikely(task) && !perf_tp_target_listens(call, task))
 		task = NULL;
 
 	if (unlikely(rctx < 0)) {
@@ -90,7 +90,7 @@ void *perf_trace_begin(struct perf_trace_hit *hit, struct trace_event_call *call
 	/* A BPF program reads the record, and decides for the counters too. */
 	if (likely(!bpf_prog_array_valid(call))) {
 		event = perf_tp_count(event, count);
-		if (!event && !task) {
+		if (!event && likely(!task)) {
 			put_recursion_context(current->perf_recursion, rctx);
 			return NULL;
 		}

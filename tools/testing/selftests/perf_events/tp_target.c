@@ -515,19 +515,20 @@ TEST_F(wake, unprivileged)
 {
 	struct perf_event_attr attr = inquisitive(self->attr);
 	struct tp_sleeper *heir = tp_sleeper_alloc();
+	struct tp_sleeper *parent = tp_sleeper_start(variant->sleeper_cpu);
 	union tp_record rec;
 	struct observer o;
 
 	attr.inherit = 1;
 	attr.disabled = 1;
-	o = observer(open_as_nobody(self->sleeper, attr, 1));
-	tp_run(self->sleeper, tp_sleeper_fork, heir);
+	o = observer(open_as_nobody(parent, attr, 1));
+	tp_run(parent, tp_sleeper_fork, heir);
 	tp_sleeper_settle(heir, variant->sleeper_cpu);
-	tp_set_filter(o.fd, "pid == %d || pid == %d", self->sleeper->pid, heir->pid);
+	tp_set_filter(o.fd, "pid == %d || pid == %d", parent->pid, heir->pid);
 	tp_enable(o.fd);
 
 	for (int n = 0; n < WAKES; n++) {
-		struct tp_sleeper *woken = n % 2 ? heir : self->sleeper;
+		struct tp_sleeper *woken = n % 2 ? heir : parent;
 		struct tp_sample s;
 
 		tp_wake(woken, 1);
