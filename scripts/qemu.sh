@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Finding an emulator that can run the guest's CPUs in parallel. Sourced.
+# Finding an emulator that can run the guest's CPUs in parallel, and a busybox
+# for its initramfs. Sourced.
 
 # shellcheck source=scripts/apt.sh
 . "$ROOT/scripts/apt.sh"
@@ -37,6 +38,26 @@ find_qemu() {
 	# shellcheck disable=SC2034
 	TCG_THREADS=single
 }
+
+# static_busybox: print its path. Debian's package is unpacked and not installed,
+# because it conflicts with the busybox that the host's initramfs may use.
+static_busybox() (
+	dir=$CACHE/busybox
+	own=$(command -v busybox) && [[ $(ldd "$own" 2>&1) != *'=>'* ]] && echo "$own" && exit
+
+	lock "$dir/.lock"
+	if [ ! -x "$dir/busybox" ]; then
+		has_apt || die "install a statically linked busybox, or copy one to $dir/busybox"
+		say "Unpacking busybox-static into $dir"
+		rm -rf "$dir/new"
+		mkdir "$dir/new" && cd "$dir/new" || exit
+		apt-get -qq -o APT::Sandbox::User="$(id -un)" download busybox-static >&2 ||
+			die "cannot download busybox-static: run sudo apt-get update, and try again"
+		dpkg-deb -x ./*.deb . && mv "$(find . -type f -path '*/bin/busybox')" "$dir/" || exit
+		rm -rf "$dir/new"
+	fi
+	echo "$dir/busybox"
+)
 
 # kvm_boots IMAGE: /dev/kvm can exist where no guest boots under it, as in some
 # nested machines. Try once for each boot of the host.
