@@ -32,12 +32,12 @@ die() {
 	exit 1
 }
 
-# lock FILE: hold FILE until this script exits.
+# lock FILE: hold FILE until this script exits. Its time stays, for begin_build.
 lock() {
 	local fd
 
 	mkdir -p "$(dirname "$1")"
-	exec {fd}>"$1"
+	exec {fd}>>"$1"
 	flock -n "$fd" && return
 	say "Waiting for another command that holds $1"
 	flock "$fd"
@@ -67,11 +67,24 @@ logged() {
 	die "$1 failed with status $status; the whole log is $log"
 }
 
+# check_path PATH ADVICE: kbuild and perf's build do not quote their paths.
+check_path() {
+	local special=$'[[:space:]:,;#$%&|<>()"`\'\\]' found
+
+	[[ $1 =~ $special ]] || return 0
+	found="'${BASH_REMATCH[0]}'"
+	[[ ${BASH_REMATCH[0]} != [[:space:]] ]] || found='a space'
+	die "the path '$1' has $found in it, which the kernel's makefiles cannot take: $2"
+}
+
 # begin_build DIR ... end_build DIR: a build that was killed or ran out of disk
 # may leave a cut-off file that make would trust. Remove what it wrote last.
+# Write nothing in DIR before this.
 begin_build() {
 	local last
 
+	check_path "$ROOT" "move this clone"
+	check_path "$(realpath -m "$1")" "set PERF_TP_CACHE to another directory"
 	mkdir -p "$1"
 	if [ -e "$1/.building" ]; then
 		last=$(find "$1/" -type f -printf '%T@\n' | sort -n | tail -n 1)
