@@ -8,6 +8,7 @@ The guest can be held up at any point, so times are only bracketed.
 import collections
 import functools
 import json
+import os
 import pathlib
 import re
 import subprocess
@@ -55,10 +56,15 @@ def log(name):
     return lines
 
 
-def script(perf, name, *args):
-    result = subprocess.run([perf, "script", "-f", "-i", DIR / f"{name}.data", *args],
-                            stdin=subprocess.DEVNULL, capture_output=True, check=True)
+def output(perf, command, name, *args, **env):
+    result = subprocess.run([perf, command, "-f", "-i", DIR / f"{name}.data", *args],
+                            stdin=subprocess.DEVNULL, capture_output=True, check=True,
+                            env={**os.environ, **env})
     return result.stdout.decode(errors="replace")
+
+
+def script(perf, name, *args):
+    return output(perf, "script", name, *args, LD_PRELOAD=DIR / "no-plugins.so")
 
 
 @needs("oracles")
@@ -289,6 +295,14 @@ def formats():
         assert re.search(pattern, text, re.M), pattern
     expires = (DIR / "alarm.log").read_text().strip()
     assert re.search(f"alarmtimer_start: .* expires:{expires} ", script(PERF, "formats"))
+
+
+@needs("formats")
+def raw_fields():
+    "perf report --raw-trace shows the new hrtimer fields, whatever plugins the host has"
+    text = output(PERF, "report", "oracles", "--stdio", "--raw-trace", "-F", "trace")
+    assert re.search(r" flags=\d+ offset=-?\d+ clockid=\d+ base_cpu=\d", text), text[:2000]
+    assert re.search(r" softexpires=\d+ now_mono=\d+ clockid=\d", text), text[:2000]
 
 
 @needs("hotplug")
