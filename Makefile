@@ -5,8 +5,12 @@ FLAVOUR ?= patched
 
 # These reach the scripts through the environment, exactly as they were typed.
 override CMD := $(value CMD)
-export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS CONFIG SKIP_DEBUG
+export CMD PREFIX LINUX LINUX_SRC SIGNOFF KEEP PERF_FLAGS CONFIG WITHOUT SKIP_DEBUG
 export PYTHONDONTWRITEBYTECODE := 1
+
+ifeq ($(origin WITHOUT)$(filter apply deb,$(MAKECMDGOALS)),command line)
+$(error only make apply and make deb take WITHOUT=)
+endif
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
@@ -60,7 +64,7 @@ install: tree
 	@scripts/deps cc perf man
 	@scripts/perf install
 
-## deb [CONFIG=] | build/deb/: Debian packages of the kernel and perf
+## deb [CONFIG=] [WITHOUT=SERIES,...] | build/deb/: Debian packages of the kernel and perf
 deb: tree
 	@scripts/deps cc kernel perf man deb
 	@scripts/deb
@@ -84,7 +88,7 @@ refresh:
 series: tree
 	@scripts/mail.py
 
-## apply LINUX=DIR | The series as commits in your own tree
+## apply LINUX=DIR [WITHOUT=SERIES,...] | The series as commits in your own tree
 apply:
 	@scripts/deps tree
 	@scripts/apply.py

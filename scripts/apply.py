@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Commit the series in the git tree that $LINUX names.
+"""Commit the series, less those in $WITHOUT, in the git tree that $LINUX names.
 
 The commits are made first, out of sight; the branch then moves in one step.
 A patch that does not apply leaves the tree as it was.
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import gittree
 import patchqueue
+import without
 from gittree import Git
 from patchqueue import Error
 
@@ -29,18 +30,18 @@ def apply(linux: Path) -> int:
         raise Error(f"{linux} has uncommitted changes:\n{changes}")
 
     queue = patchqueue.load()
+    left_out = without.names(queue)
     git = Git(linux, **gittree.identity_env(git.identity() or gittree.PLACEHOLDER, formatdate()))
     try:
-        groups = gittree.patch_commits(git, "HEAD", queue)
+        made = without.patch_commits(git, "HEAD", queue, left_out)
     except Error as error:
         raise Error(f"{error}\n{linux} is unchanged") from None
 
     head = git("rev-parse", "HEAD")
-    for commits in groups.values():
-        for commit, message in commits:
-            head = git("commit-tree", f"{commit}^{{tree}}", "-p", head, stdin=message.encode())
+    for commit, message in made:
+        head = git("commit-tree", f"{commit}^{{tree}}", "-p", head, stdin=message.encode())
     git("merge", "-q", "--ff-only", head)
-    return len(queue.patches)
+    return len(made)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Container
 from itertools import islice
 from pathlib import Path
 
@@ -139,7 +140,8 @@ def _first_texts(git: Git, queue: Queue, index: Index) -> Entries:
     return index.entries()
 
 
-def assemble(git: Git, base: str, queue: Queue, author: str = PLACEHOLDER) -> str:
+def assemble(git: Git, base: str, queue: Queue, author: str = PLACEHOLDER,
+             left_out: Container[str] = ()) -> str:
     """Commit the queue on top of base, touching no file. Returns the last commit."""
     with tempfile.TemporaryDirectory() as scratch:
         first = _first_texts(git, queue, Index(git, Path(scratch, "added")))
@@ -147,6 +149,8 @@ def assemble(git: Git, base: str, queue: Queue, author: str = PLACEHOLDER) -> st
         touched = {path for patch in queue.patches for path in _touched(patch) + patch.adds}
         history = History(index, base, touched, f"{author} 0 +0000")
         for series in queue.series:
+            if series.name in left_out:
+                continue
             history.commit(f"cover({series.name}): {series.cover}")
             for patch in series.patches:
                 try:
@@ -168,11 +172,12 @@ def commits(git: Git, base: str, head: str) -> list[tuple[str, str]]:
     return [(commit, message + "\n") for commit, _, message in rows]
 
 
-def patch_commits(git: Git, base: str, queue: Queue) -> dict[str, list[tuple[str, str]]]:
+def patch_commits(git: Git, base: str, queue: Queue,
+                  left_out: Container[str] = ()) -> dict[str, list[tuple[str, str]]]:
     """Assemble the queue, and return the commits of each series without its cover."""
-    made = iter(commits(git, base, assemble(git, base, queue)))
+    made = iter(commits(git, base, assemble(git, base, queue, left_out=left_out)))
     return {series.name: list(islice(made, 1, 1 + len(series.patches)))
-            for series in queue.series}
+            for series in queue.series if series.name not in left_out}
 
 
 def _export_patch(git: Git, commit: str, message: str) -> Patch:
