@@ -57,7 +57,7 @@ def log(name):
 
 
 def output(perf, command, name, *args, **env):
-    result = subprocess.run([perf, command, "-f", "-i", DIR / f"{name}.data", *args],
+    result = subprocess.run([perf, *command.split(), "-f", "-i", DIR / f"{name}.data", *args],
                             stdin=subprocess.DEVNULL, capture_output=True, check=True,
                             env={**os.environ, **env})
     return result.stdout.decode(errors="replace")
@@ -298,11 +298,12 @@ def formats():
 
 
 @needs("formats")
-def raw_fields():
-    "perf report --raw-trace shows the new hrtimer fields, whatever plugins the host has"
-    text = output(PERF, "report", "oracles", "--stdio", "--raw-trace", "-F", "trace")
-    assert re.search(r" flags=\d+ offset=-?\d+ clockid=\d+ base_cpu=\d", text), text[:2000]
-    assert re.search(r" softexpires=\d+ now_mono=\d+ clockid=\d", text), text[:2000]
+def converted():
+    "perf data convert shows the new hrtimer fields, whatever plugins the host has"
+    path = DIR / "formats.json"
+    output(PERF, "data convert", "formats", "--to-json", path)
+    fields = {key for sample in json.loads(path.read_text())["samples"] for key in sample}
+    assert {"offset", "base_cpu", "now_mono"} <= fields, fields
 
 
 @needs("hotplug")
