@@ -9,10 +9,11 @@
  *  - for an event bound to a CPU, on that CPU, whether or not the event also
  *    follows a task;
  *
- *  - for any other, on the CPU that runs its task. While the task does not run
- *    it does not write, and ctx->lock keeps it that way on whichever CPU the
- *    caller happens to be. (The children of an inherited event that was
- *    redirected into such a ring race with every other writer, this one too.)
+ *  - for any other event, on the CPU that runs its task. A task that is not
+ *    running writes nothing, and holding ctx->lock keeps its events from being
+ *    scheduled in, so the caller then writes from its own CPU. (If an inherited
+ *    event was redirected into such a ring buffer, its children race with every
+ *    other writer, including this one.)
  *
  * ctx->mutex is not held, or one caller's page fault would stall all the others
  * and the event's task as well.
@@ -31,7 +32,7 @@
 #include "internal.h"
 #include "params.h"
 
-/* The record is put together in one piece, which takes one copy into the ring. */
+/* The whole record is assembled here, so that one copy puts it in the ring buffer. */
 struct perf_inject_record {
 	struct perf_event_header	header;
 	u16				kind;
@@ -41,10 +42,10 @@ struct perf_inject_record {
 	u64				words[];	/* the data, then sample_id */
 };
 
-/* The most that perf_inject_sample_id() stores. */
+/* The most words that perf_inject_sample_id() stores. */
 #define PERF_INJECT_ID_WORDS	6
 
-/* A record with more than this goes on the heap. */
+/* A record of more words than this is assembled on the heap. */
 #define PERF_INJECT_STACK_WORDS	48
 
 struct perf_inject_request {
@@ -57,7 +58,8 @@ struct perf_inject_request {
 
 /*
  * Fills in @sample, and stores it at @word as perf_event__output_id_sample()
- * would. Not perf_event_header__init(): in an IPI current is a bystander.
+ * would. perf_event_header__init() cannot be used: it takes the pid from
+ * current, which in an IPI is whichever task was interrupted.
  */
 static __always_inline u64 *
 perf_inject_sample_id(struct perf_inject_request *req, struct perf_sample_data *sample, u64 *word)
@@ -135,7 +137,7 @@ static int perf_inject_on_cpu(struct perf_inject_request *req, int cpu)
 
 	/*
 	 * Anyone may bind an event on their own task to any CPU. That must not
-	 * be a way to interrupt a CPU which they are kept away from.
+	 * let them send IPIs to a CPU outside their affinity.
 	 */
 	if (req->event->hw.target && !cpumask_test_cpu(cpu, current->cpus_ptr)) {
 		ret = perf_allow_cpu();
@@ -154,7 +156,7 @@ static int perf_inject_try_task(struct perf_inject_request *req)
 
 	guard(raw_spinlock_irqsave)(&ctx->lock);
 
-	/* A task that exits leaves its context first, then writes its last records. */
+	/* An exiting task detaches from its context, and writes its last records after that. */
 	if (ctx->task != event->hw.target || event->state <= PERF_EVENT_STATE_EXIT)
 		return -ESRCH;
 
@@ -172,14 +174,14 @@ static void perf_inject_task_ipi(void *info)
 }
 
 /*
- * Not event_function_call(), which starts with an IPI even for a task that
- * sleeps, as the owner of a ring buffer for markers nearly always does.
+ * event_function_call() would send an IPI even if the task is asleep. That is
+ * the usual case here: the task is a recorder that waits for its workload.
  */
 static int perf_inject_on_task(struct perf_inject_request *req)
 {
 	struct task_struct *task = req->event->hw.target;
 
-	/* The context may pass between the tasks that inherited it. */
+	/* A context switch may swap this context with that of a task that inherited it. */
 	if (req->event->attr.inherit)
 		return -EINVAL;
 
@@ -194,7 +196,7 @@ static int perf_inject_on_task(struct perf_inject_request *req)
 	}
 }
 
-/* Tells why the ring did not take the record. */
+/* perf_output_begin_inject() fails with -ENOSPC for several reasons. Tell them apart. */
 static int perf_inject_refusal(struct perf_event *event, int cpu)
 {
 	struct perf_buffer *rb;
@@ -230,7 +232,7 @@ static int perf_inject_submit(struct perf_inject_request *req)
 	return ret == -ENOSPC ? perf_inject_refusal(event, cpu) : ret;
 }
 
-/* Returns the size of the record's data. */
+/* Validates the request. Returns the size of the record's data, or an error. */
 static int perf_inject_check(const struct perf_event_inject *arg, struct perf_param_view *view)
 {
 	if (arg->flags)
@@ -245,7 +247,7 @@ static int perf_inject_check(const struct perf_event_inject *arg, struct perf_pa
 	case PERF_INJECT_TRACE:
 		if (arg->size > PERF_INJECT_MAX_SIZE)
 			return -E2BIG;
-		/* Do not let a 32-bit kernel cut a bad pointer down to a good one. */
+		/* A 32-bit kernel must not truncate a bad pointer to a valid one. */
 		if (arg->size && arg->data != (uintptr_t)arg->data)
 			return -EFAULT;
 		return arg->size;

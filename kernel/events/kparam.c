@@ -5,7 +5,7 @@
  * Its events never count. What a reader sees depends on its credentials and its
  * time namespace, but pmu::read() may run in an IPI, and the core would add up
  * the children of an inherited event. So read() asks perf_kparam_read() for the
- * value, and every other way to the count is refused or yields zero.
+ * value, and every other way of reading the event is refused or gives zero.
  */
 
 #include <linux/device.h>
@@ -82,8 +82,8 @@ static int kparam_event_init(struct perf_event *event)
 		return -EOPNOTSUPP;
 
 	/*
-	 * The opener is checked as well as each reader, or it could have a
-	 * set-user-ID program read the descriptor for it.
+	 * Check the task that opens the event as well as each reader. Otherwise
+	 * it could get a set-user-ID program to read the descriptor for it.
 	 */
 	return perf_param_view_init(&view, event->attr.config);
 }

@@ -4,7 +4,7 @@
  *
  * Reading one takes two steps, because the value may have to be taken on
  * another CPU, in an interrupt. perf_param_view_init() runs in the task that
- * asks and settles all that depends on it: permission and time namespace.
+ * asks, where it checks the permission and saves the time namespace's offset.
  * perf_param_read() then needs nothing from current.
  */
 

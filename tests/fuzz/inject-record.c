@@ -9,15 +9,14 @@
 
 #include <linux/err.h>
 
-#include "markers.h"
+#include "marks.h"
 #include "util/data-convert.h"
 #include "util/data.h"
 #include "util/event.h"
 #include "util/evlist.h"
-#include "util/inject.h"
+#include "util/injected/injected.h"
 #include "util/machine.h"
-#include "util/missed.h"
-#include "util/phase.h"
+#include "util/missed/missed.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/tool.h"
@@ -224,7 +223,7 @@ static void print_record(union perf_event *event, struct machine *machine)
 	free(text);
 }
 
-static void check_marker(const struct perf_record_inject *rec, struct machine *machine, u8 time)
+static void check_mark(const struct perf_record_inject *rec, struct machine *machine, u8 time)
 {
 	const char *name = machine__phase(machine, time);
 	size_t len = perf_record_inject__text_len(rec);
@@ -254,7 +253,7 @@ static int process_inject(const struct perf_tool *tool, union perf_event *in_fil
 	print_record((union perf_event *)rec, machine);
 
 	if (rec->kind == PERF_INJECT_USER && sample->time != -1ULL)
-		check_marker(rec, machine, sample->time);
+		check_mark(rec, machine, sample->time);
 
 	format = rec->id <= NR_FORMATS ? tep_find_event(tep, rec->id) : NULL;
 	if (rec->kind == PERF_INJECT_TRACE && format && !replay__decode(replay, format, rec))
@@ -264,7 +263,7 @@ static int process_inject(const struct perf_tool *tool, union perf_event *in_fil
 	return 0;
 }
 
-/* Markers came in any order. Each must last until the next in time. */
+/* Marks came in any order. Each must last until the next in time. */
 static void check_phases(struct machine *machine)
 {
 	const char *name = "";
@@ -373,7 +372,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	int err;
 
 	if (!tep) {
-		set_up_markers();
+		set_up_marks();
 		data_fd = memory_file(data_path);
 		json_fd = memory_file(json_path);
 	}

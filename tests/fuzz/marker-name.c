@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Markers on their way into a recording, and names as users type them. The first
+ * Marks on their way into a recording, and names as users type them. The first
  * byte of the input chooses one of modes[]; the rest is that mode's text.
  *
  * syscall(), mmap() and ioctl() stand in for the kernel's part of an event.
@@ -16,15 +16,12 @@
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
-#include "markers.h"
+#include "marks.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/inject-ring.h"
-#include "util/inject.h"
+#include "util/injected/injected.h"
+#include "util/injected/recorder.h"
 #include "util/machine.h"
-#include "util/phase.h"
-#include "util/record-marks.h"
-#include "util/record-params.h"
 #include "util/record.h"
 #include "util/strlist.h"
 #include "util/time-utils.h"
@@ -46,7 +43,7 @@ static struct {
 	struct event		*shared;
 	int			nr_taken;
 	u64			time;
-	/* The text of each marker, and a newline. */
+	/* The text of each mark, and a newline. */
 	char			taken[2 * MAX_TEXT];
 	size_t			len;
 } recording;
@@ -267,7 +264,7 @@ static void control_commands(char *text, size_t len)
 	}
 }
 
-/* --phase with a marker's text selects the time from that marker on, and no other. */
+/* --phase with a mark's text selects the time from that mark on, and no other. */
 static void check_phase(const char *text)
 {
 	struct perf_record_inject *rec = calloc(1, sizeof(*rec) + strlen(text));
@@ -375,7 +372,7 @@ static int count_entry(struct inject_entry *entry, void *count)
 	return 0;
 }
 
-/* Each word is a marker. None is lost where the ring buffer and its head wrap. */
+/* Each word is a mark. None is lost where the ring buffer and its head wrap. */
 static void wrapping_ring(char *text, size_t len)
 {
 	struct record_opts opts = {};
@@ -421,7 +418,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *text;
 
 	if (!tep)
-		set_up_markers();
+		set_up_marks();
 	if (!size || size > MAX_TEXT)
 		return 0;
 

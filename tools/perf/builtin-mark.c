@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf mark: add a marker or a made-up trace event to the recording that we run in. */
+/* perf mark: add a mark or a made-up trace event to the recording that we run in. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@
 
 #include "builtin.h"
 #include "util/debug.h"
-#include "util/inject.h"
-#include "util/record-marks.h"
-#include "util/replay.h"
+#include "util/injected/injected.h"
+#include "util/injected/recorder.h"
+#include "util/injected/replay.h"
 #include "util/trace-event.h"
 
 #ifdef HAVE_LIBTRACEEVENT
@@ -50,7 +50,7 @@ static int send_record(int fd, u16 kind, u64 id, const void *data, size_t size)
 	case 0:
 		break;
 	case -ENOSPC:
-		pr_err("Not recorded: the ring buffer for markers is full or paused.\n");
+		pr_err("Not recorded: the ring buffer for marks is full or paused.\n");
 		break;
 	case -ESRCH:
 	case -EINVAL:
@@ -78,7 +78,7 @@ static int mark_text(int fd, int argc, const char **argv)
 		size_t len = strlen(argv[i]);
 
 		if (size + !!i + len > sizeof(text)) {
-			pr_err("The marker is too long: the limit is %zu bytes.\n", sizeof(text));
+			pr_err("The mark is too long: the limit is %zu bytes.\n", sizeof(text));
 			return -E2BIG;
 		}
 

@@ -8,7 +8,7 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/inject.h"
+#include "util/injected/injected.h"
 #include "util/intlist.h"
 #include "util/sample.h"
 #include "util/string2.h"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf mark: markers and phases
+# perf mark: marks and phases
 
 set -e
 
@@ -58,4 +58,4 @@ else
 	echo "Replay [Skipped: no tracepoints]"
 fi
 
-echo "Markers [Success]"
+echo "Marks [Success]"

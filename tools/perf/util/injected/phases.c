@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Phases: a mark starts one, and it lasts until the next mark.
+ *
+ * A sample's phase is looked up by its time, since it may be delivered long after
+ * later marks: with --overwrite, with a deferred callchain, or when it is
+ * synthesized from an AUX area. A phase's name is its mark's text, escaped, so
+ * it is safe to print. The time before the first mark has the empty name.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+#include <subcmd/parse-options.h>
+
+#include "injected.h"
+#include "util/debug.h"
+#include "util/escape.h"
+#include "util/machine.h"
+#include "util/strlist.h"
+
+#define MAX_PHASES_LISTED	20
+
+struct phase_start {
+	u64		time;
+	const char	*name;
+};
+
+struct phases {
+	struct strlist		*names;		/* without duplicates */
+	struct phase_start	*starts;	/* sorted by time */
+	size_t			nr, allocated;
+};
+
+void phases__delete(struct phases *phases)
+{
+	if (!phases)
+		return;
+
+	strlist__delete(phases->names);
+	free(phases->starts);
+	free(phases);
+}
+
+/* Returns how many phases have started by @time. */
+static size_t phases__count(const struct phases *phases, u64 time)
+{
+	size_t low = 0, high = phases->nr;
+
+	while (low < high) {
+		size_t mid = low + (high - low) / 2;
+
+		if (phases->starts[mid].time <= time)
+			low = mid + 1;
+		else
+			high = mid;
+	}
+
+	return low;
+}
+
+static int phases__add(struct phases *phases, const char *name, u64 time)
+{
+	struct phase_start *start;
+	struct str_node *node;
+	size_t pos;
+
+	if (!phases->names)
+		phases->names = strlist__new(NULL, NULL);
+	if (!phases->names || strlist__add(phases->names, name) == -ENOMEM)
+		return -ENOMEM;
+	node = strlist__find(phases->names, name);
+
+	if (phases->nr == phases->allocated) {
+		size_t allocated = 2 * phases->allocated ?: 16;
+
+		start = realloc(phases->starts, allocated * sizeof(*start));
+		if (!start)
+			return -ENOMEM;
+		phases->starts = start;
+		phases->allocated = allocated;
+	}
+
+	pos = phases__count(phases, time);
+	start = &phases->starts[pos];
+	memmove(start + 1, start, (phases->nr++ - pos) * sizeof(*start));
+	start->time = time;
+	start->name = node->s;
+	return 0;
+}
+
+int machine__start_phase(struct machine *machine, const struct perf_record_inject *mark, u64 time)
+{
+	char name[ESCAPED_SIZE(PERF_INJECT_MAX_SIZE)];
+
+	if (!escape_text(name, mark->data, perf_record_inject__text_len(mark)) && mark->id)
+		scnprintf(name, sizeof(name), "#%" PRIu64, (u64)mark->id);
+
+	if (!machine->phases)
+		machine->phases = zalloc(sizeof(*machine->phases));
+
+	return machine->phases ? phases__add(machine->phases, name, time) : -ENOMEM;
+}
+
+/* Returns the name of the phase at @time. The host machine owns the string. */
+const char *machine__phase(struct machine *machine, u64 time)
+{
+	size_t started;
+
+	if (machine && machine->machines)
+		machine = &machine->machines->host;
+	if (!machine || !machine->phases)
+		return "";
+
+	started = phases__count(machine->phases, time);
+
+	return started ? machine->phases->starts[started - 1].name : "";
+}
+
+int phase_filter__parse(const struct option *opt, const char *str, int unset)
+{
+	char name[ESCAPED_SIZE(PERF_INJECT_MAX_SIZE)];
+	struct strlist **filter = opt->value;
+
+	if (unset) {
+		strlist__delete(*filter);
+		*filter = NULL;
+		return 0;
+	}
+
+	if (strlen(str) > PERF_INJECT_MAX_SIZE) {
+		pr_err("The name of a phase has at most %d bytes.\n", PERF_INJECT_MAX_SIZE);
+		return -1;
+	}
+
+	escape_text(name, str, strlen(str));
+	if (!*filter)
+		*filter = strlist__new(NULL, NULL);
+
+	return !*filter || strlist__add(*filter, name) == -ENOMEM ? -1 : 0;
+}
+
+bool phase_filter__skip(struct strlist *filter, struct machine *machine, u64 time)
+{
+	return filter && !strlist__has_entry(filter, machine__phase(machine, time));
+}
+
+static void list_phases(struct strlist *names)
+{
+	struct str_node *node;
+	int listed = 0;
+
+	pr_err("The phases are:\n");
+	strlist__for_each_entry(node, names) {
+		if (listed++ == MAX_PHASES_LISTED) {
+			pr_err("  ...\n");
+			break;
+		}
+		pr_err("  \"%s\"\n", node->s);
+	}
+}
+
+/* Once all events are read: fails if @filter names a phase that never started. */
+int phase_filter__check(struct strlist *filter, struct machine *machine)
+{
+	struct str_node *node;
+
+	if (!filter)
+		return 0;
+
+	strlist__for_each_entry(node, filter) {
+		struct phases *phases = machine->phases;
+
+		if (!*node->s || (phases && strlist__has_entry(phases->names, node->s)))
+			continue;
+
+		ui__error("There is no phase \"%s\".\n", node->s);
+		if (phases)
+			list_phases(phases->names);
+		else
+			pr_err("The recording has no marks: see 'perf record --marks'.\n");
+		return -ENOENT;
+	}
+
+	return 0;
+}
