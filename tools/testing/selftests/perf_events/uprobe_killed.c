@@ -20,7 +20,7 @@ static void plain(void)
 #ifdef __x86_64__
 /* At its first hit, the kernel turns a probe on this nop into a call. */
 void optimized(void);
-asm(".pushsection .text; .balign 16; optimized:"
+asm(".pushsection .text; .balign 16; optimized:\n"
 	".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0; ret; .popsection");
 #endif
 
