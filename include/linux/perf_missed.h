@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The inline part of kernel/events/tp_missed.c */
+/* The inline part of kernel/events/tracepoint/missed.c */
 #ifndef _LINUX_PERF_MISSED_H
 #define _LINUX_PERF_MISSED_H
 

@@ -3,9 +3,11 @@
  * Telling a tracing event about the hits that it did not get.
  *
  * Each path that drops a hit walks the list that the hit was bound for, and
- * adds one to the top level event of each listener. All the cost is on the miss.
- * With no filter, an event's hits are those it counted and those it missed. With
- * one, the missed are an upper bound: mostly, it never ran on them.
+ * adds one to the top level event of each listener.
+ *
+ * For an event with no filter, the count plus the missed hits is the number of
+ * hits. For one with a filter, the missed hits are an upper bound, because most
+ * are dropped before the filter could reject them.
  *
  * These are not lost samples. Those were counted, and then found no room in the
  * ring buffer.
@@ -13,12 +15,10 @@
  * See Documentation/trace/perf-missed.rst.
  */
 #include <linux/kprobes.h>
-#include <linux/perf_event.h>
 #include <linux/seq_file.h>
 #include <linux/syscalls.h>
-#include <linux/trace_events.h>
 
-#include "internal.h"
+#include "hit.h"
 
 static const char * const perf_miss_names[PERF_MISS_NR] = {
 	[PERF_MISS_BPF]		= "bpf",
@@ -63,7 +63,7 @@ NOKPROBE_SYMBOL(perf_trace_miss);
 /* Why a hit found its recursion context taken. */
 static __always_inline enum perf_miss perf_recursion_cause(void)
 {
-	if (current->perf_recursion[interrupt_context_level()] & PERF_RECURSION_SELF)
+	if (current->perf_recursion[interrupt_context_level()] == PERF_RECURSION_SELF)
 		return PERF_MISS_SELF;
 
 	return PERF_MISS_RECURSION;

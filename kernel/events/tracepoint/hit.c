@@ -1,25 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The first half of a tracepoint hit: what can be done before there is a record.
- *
- * A counter with no filter wants to know that the hit happened and nothing
- * else. Such counters are served here, from the head of the CPU's list up to
- * the first event that needs more. If there is none, the probe returns without
- * measuring a string or assigning a field. Otherwise perf_trace_submit() takes
- * the list up at that event, so that each one is visited once.
- *
- * See Documentation/trace/perf-delivery.rst.
+ * Taking a hit from the probe to each of its listeners. hit.h has the overview.
  */
-#include <linux/perf_event.h>
-#include <linux/trace_events.h>
-
-#include "internal.h"
+#include "hit.h"
 
 static __always_inline bool perf_tp_needs_record(struct perf_event *event)
 {
 	/*
-	 * A filter that is being set applies to this hit or not: both are right.
-	 * A disabled PMU is a miss, and the long way counts those.
+	 * If a filter is being set right now, it may apply to this hit or not.
+	 * A hit while the PMU is disabled is missed: perf_tp_event_match() counts it.
 	 */
 	return is_sampling_event(event) ||
 	       READ_ONCE((event->parent ?: event)->filter) ||
@@ -45,7 +34,7 @@ perf_tp_count(struct perf_event *event, u64 count)
 	return event;
 }
 
-/* False if @task has no event to which a hit of @call would go as the target's. */
+/* False if @task, the target of a hit of @call, has no event that could get it. */
 static __always_inline bool perf_tp_target_listens(struct trace_event_call *call,
 						   struct task_struct *task)
 {
@@ -109,10 +98,12 @@ EXPORT_SYMBOL_GPL(perf_trace_begin);
  * perf_trace_count_only - count a hit, if that is all that its listeners want
  * @head:	this CPU's list of the trace event
  *
- * For a probe that may sleep or migrate before it has a record, and so cannot
- * take the list up half-way. BPF programs must have had their say.
+ * This is for a probe that may sleep or migrate while it builds its record. The
+ * list can change meanwhile, so such a probe cannot serve some listeners first
+ * and resume the iteration later, as perf_trace_begin() lets the others do.
+ * Call it after the BPF programs have run.
  *
- * Return: true if the hit is over, false if nobody has been given it.
+ * Return: true if all listeners have counted the hit, false if none has.
  */
 bool perf_trace_count_only(struct hlist_head *head)
 {
@@ -146,3 +137,83 @@ void perf_trace_oversize(struct perf_trace_hit *hit)
 	put_recursion_context(current->perf_recursion, hit->rctx);
 }
 EXPORT_SYMBOL_GPL(perf_trace_oversize);
+
+bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit *hit)
+{
+	perf_tp_hit_fill_ctx(hit);
+
+	return filter_match_preds(filter, hit->record);
+}
+
+static __always_inline void perf_tp_deliver(struct perf_trace_hit *hit, u16 type,
+					    bool vetoed)
+{
+	struct trace_entry *entry = hit->record;
+	struct perf_event *event = hit->first;
+
+	/*
+	 * Per being a tracepoint, this runs with preemption disabled.
+	 */
+	lockdep_assert_preemption_disabled();
+
+	entry->type = type;
+	entry->pid = current->pid;
+
+	hlist_for_each_entry_from_rcu(event, hlist_entry) {
+		if (event->hw.state & PERF_HES_STOPPED)
+			continue;
+
+		if (!perf_tp_event_match(event, hit))
+			continue;
+
+		if (vetoed && perf_tp_event_vetoed(event))
+			continue;
+
+		if (!is_sampling_event(event))
+			local64_add(hit->count, &event->count);
+		else
+			perf_tp_event_sample(event, hit);
+	}
+
+	/*
+	 * If we got specified a target task, also iterate its context and
+	 * deliver this event there too.
+	 */
+	if (hit->task && hit->task != current)
+		perf_tp_event_target_task(hit, vetoed);
+}
+
+void perf_tp_event(u16 event_type, u64 count, void *record, int entry_size,
+		   struct pt_regs *regs, struct hlist_head *head, int rctx,
+		   struct task_struct *task, bool vetoed)
+{
+	struct perf_trace_hit hit __uninitialized;
+
+	perf_tp_hit_init(&hit, perf_tp_first(head), count, task);
+	hit.regs = regs;
+	hit.record = record;
+	hit.size = entry_size;
+
+	perf_tp_deliver(&hit, event_type, vetoed);
+	put_recursion_context(current->perf_recursion, rctx);
+}
+EXPORT_SYMBOL_GPL(perf_tp_event);
+
+/* End a hit that perf_trace_begin() started, now that its record is filled in. */
+void perf_trace_submit(struct perf_trace_hit *hit, struct trace_event_call *call)
+{
+	u16 type = call->event.type;
+
+	if (unlikely(bpf_prog_array_valid(call))) {
+		*(struct pt_regs **)hit->record = hit->regs;
+		if (!trace_call_bpf(call, hit->record)) {
+			perf_tp_deliver(hit, type, true);
+			goto out;
+		}
+	}
+
+	perf_tp_deliver(hit, type, false);
+out:
+	put_recursion_context(current->perf_recursion, hit->rctx);
+}
+EXPORT_SYMBOL_GPL(perf_trace_submit);
