@@ -8,6 +8,18 @@
 # shellcheck source=tools/perf/tests/shell/lib/cases.sh
 . "$ROOT/tools/perf/tests/shell/lib/cases.sh"
 
+PERF_TESTS=$TREE/tools/perf/tests/shell
+
+# perf_tests NAME...: run these shell tests of perf's, which print a line for each case.
+# They have all that they need here, so to skip one as a whole is a failure too.
+perf_tests() {
+	local name
+
+	for name; do
+		"$PERF_TESTS/$name.sh" || echo "not ok - $name.sh ended with status $?"
+	done
+}
+
 # skipped FLAVOUR NAME: true, and says so, if the tests on that kernel are left out.
 skipped() {
 	[ "$1" = debug ] && [ -n "${SKIP_DEBUG:-}" ] || return 1

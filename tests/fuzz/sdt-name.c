@@ -12,11 +12,7 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "parse-events.h"
-#include "probe-sdt.h"
-#include "sdt-evlist.h"
-#include "sdt-filter.h"
-#include "sdt-marker.h"
-#include "sdt-spec.h"
+#include "sdt/internal.h"
 #include "strbuf.h"
 #include "target.h"
 

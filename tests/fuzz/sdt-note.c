@@ -11,12 +11,7 @@
 #include "debug.h"
 #include "print-events.h"
 #include "probe-file.h"
-#include "probe-sdt.h"
-#include "sdt-list.h"
-#include "sdt-marker.h"
-#include "sdt-report.h"
-#include "sdt-select.h"
-#include "sdt-semaphore.h"
+#include "sdt/internal.h"
 #include "strbuf.h"
 #include "strlist.h"
 

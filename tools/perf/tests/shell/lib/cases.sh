@@ -42,6 +42,12 @@ skip() {
 	echo "ok - $1 # SKIP $2"
 }
 
+# skip_all WHY: end the test before its first case.
+skip_all() {
+	skip "${0##*/}" "$1"
+	exit 2
+}
+
 # equal ACTUAL EXPECTED
 equal() {
 	[ "$1" = "$2" ] && return

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf list sdt FILE */
+#include <string.h>
+#include <linux/err.h>
+#include <linux/list_sort.h>
+
+#include "internal.h"
+#include "print-events.h"
+#include "strbuf.h"
+
+static const char *sdt_arg__type_name(const struct sdt_arg *arg)
+{
+	if (arg->problem)
+		return "unavailable";
+	if (arg->is_float)
+		return arg->size == 8 ? "double" : "float";
+	return arg->type[0] == 'b' ? "u8" : arg->type;
+}
+
+/* Such as "arg1:s32|s64", where the sites differ. */
+static int describe_arg(const struct sdt_marker *marker, int n, struct strbuf *buf)
+{
+	int err = strbuf_addf(buf, "arg%d", n + 1);
+
+	for (int i = 0; !err && i < marker->nr_probes; i++) {
+		const char *type = sdt_arg__type_name(&marker->probes[i].args[n]);
+		int first = 0;
+
+		while (strcmp(type, sdt_arg__type_name(&marker->probes[first].args[n])))
+			first++;
+		if (first == i)
+			err = strbuf_addf(buf, "%c%s", i ? '|' : ':', type);
+	}
+	return err ?: strbuf_addstr(buf, ", ");
+}
+
+static int describe(const struct sdt_marker *marker, struct strbuf *buf)
+{
+	bool semaphore = false;
+	int err = 0;
+
+	for (int n = 0; !err && n < marker->nr_args; n++)
+		err = describe_arg(marker, n, buf);
+	for (int i = 0; i < marker->nr_probes; i++)
+		semaphore |= marker->probes[i].site->semaphore != 0;
+
+	return err ?: strbuf_addf(buf, "%d site%s%s", marker->nr_probes,
+				  marker->nr_probes == 1 ? "" : "s",
+				  semaphore ? ", semaphore" : "");
+}
+
+/* The long description adds each site's offset and operands. */
+static int describe_sites(const struct sdt_marker *marker, struct strbuf *buf)
+{
+	int err = describe(marker, buf);
+
+	for (int i = 0; !err && i < marker->nr_probes; i++) {
+		const struct sdt_site *site = marker->probes[i].site;
+
+		err = strbuf_addf(buf, "\n%#llx%s%s", (unsigned long long)site->offset,
+				  *site->operands ? ": " : "", site->operands);
+	}
+	return err;
+}
+
+static int print_marker(const struct print_callbacks *print_cb, void *print_state,
+			struct sdt_marker *marker)
+{
+	struct strbuf name = STRBUF_INIT, desc = STRBUF_INIT, long_desc = STRBUF_INIT;
+	int err;
+
+	if (marker->nr_refused)
+		pr_warning("Warning: %%%s:%s has a site that cannot be probed: %s\n",
+			   marker->provider, marker->name, marker->refused->problem);
+
+	sdt_marker__unify_constants(marker);
+	err = strbuf_addf(&name, "%%%s:%s", marker->provider, marker->name) ?:
+	      describe(marker, &desc) ?: describe_sites(marker, &long_desc);
+	if (!err)
+		print_cb->print_event(print_state, /*topic=*/NULL, /*pmu_name=*/NULL,
+				      PERF_TYPE_TRACEPOINT, name.buf, /*event_alias=*/NULL,
+				      /*scale_unit=*/NULL, /*deprecated=*/false, "SDT event",
+				      desc.buf, long_desc.buf, /*encoding_desc=*/NULL);
+
+	strbuf_release(&name);
+	strbuf_release(&desc);
+	strbuf_release(&long_desc);
+	return err;
+}
+
+static int cmp_markers(void *priv __maybe_unused, const struct list_head *a,
+		       const struct list_head *b)
+{
+	const struct sdt_marker *x = list_entry(a, struct sdt_marker, node);
+	const struct sdt_marker *y = list_entry(b, struct sdt_marker, node);
+
+	return strcmp(x->provider, y->provider) ?: strcmp(x->name, y->name);
+}
+
+int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state, const char *path)
+{
+	struct sdt_marker *marker;
+	struct sdt_file *file;
+	LIST_HEAD(markers);
+	LIST_HEAD(files);
+	int err;
+
+	file = sdt_files__add(&files, path, path);
+	if (IS_ERR(file)) {
+		pr_err("Cannot read SDT markers from %s: %s\n", path,
+		       sdt_file__strerror(PTR_ERR(file)));
+		return PTR_ERR(file);
+	}
+	if (!file->nr_sites && !file->damaged)
+		pr_warning("%s has no SDT markers.\n", file->name);
+
+	err = sdt_markers__find(&markers, &files, "*", "*");
+	list_sort(NULL, &markers, cmp_markers);
+	list_for_each_entry(marker, &markers, node)
+		err = err ?: print_marker(print_cb, print_state, marker);
+	if (!err && file->damaged)
+		err = -EINVAL;
+
+	sdt_markers__delete(&markers);
+	sdt_files__delete(&files);
+	return err;
+}
