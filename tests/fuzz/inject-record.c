@@ -311,7 +311,7 @@ static void check_json_string(const char *s)
 
 		s++;
 		assert(*s == 'u' ? strspn(s + 1, "0123456789abcdef") >= 4 :
-				   *s && strchr("\"\\nt", *s));
+				   *s && strchr("\"\\bfnrt", *s));
 	}
 	assert(!strncmp(s, "\",\n", 3));
 }

@@ -409,7 +409,7 @@ static const char *skip_json_string(const char *p)
 		if (*p != '\\')
 			continue;
 		if (*++p != 'u')
-			require(*p && strchr("\"\\nt", *p));
+			require(*p && strchr("\"\\bfnrt", *p));
 		else
 			require(isxdigit(p[1]) && isxdigit(p[2]) && isxdigit(p[3]) &&
 				isxdigit(p[4]));

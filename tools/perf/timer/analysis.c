@@ -15,6 +15,7 @@
 #include "util/strlist.h"
 #include "timer/alloc.h"
 #include "timer/analysis.h"
+#include "timer/itimer.h"
 
 #define NEEDED_SAMPLE_TYPE \
 	(PERF_SAMPLE_RAW | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_TID)
@@ -106,8 +107,8 @@ static int process_exit(const struct perf_tool *tool, union perf_event *event,
 {
 	if (event->fork.pid == event->fork.tid && sample->cpu < MAX_NR_CPUS &&
 	    (s64)sample->time > 0)
-		timer_pairing__process_exit(tool_pairing(tool), event->fork.pid, sample->cpu,
-					    sample->time);
+		timer_itimer__process_exit(tool_pairing(tool), event->fork.pid, sample->cpu,
+					   sample->time);
 	return 0;
 }
 

@@ -8,10 +8,26 @@
 #include <linux/time64.h>
 
 #include "timer/alloc.h"
-#include "timer/pair.h"
+#include "timer/effects.h"
 
 /* A callback without a known deadline counts as the cause of an idle exit this recent. */
 #define IDLE_EXIT_NS		(100 * (s64)NSEC_PER_USEC)
+
+struct effects_cpu {
+	int			curr;
+	struct timer_callback	recent[TIMER_NR_PRECEDING];
+	/* One sleep of the CPU, up to the end of the wake-up */
+	struct {
+		bool			open;
+		s64			entered, left, charged;
+		struct timer_instance	*tick;
+	} idle;
+};
+
+void timer_effects__init(struct timer_pairing *p)
+{
+	hashmap__init(&p->wakees, timer__hash_long, timer__equal_long, NULL);
+}
 
 static void stop_waiting(struct timer_pairing *p, int tid, s64 running)
 {
@@ -27,9 +43,9 @@ static void stop_waiting(struct timer_pairing *p, int tid, s64 running)
 	timer_instance__put(p, inst);
 }
 
-static void waking(struct timer_pairing *p, const struct timer_event *ev)
+static void waking(struct timer_pairing *p, const struct timer_event *ev,
+		   struct timer_instance *inst)
 {
-	struct timer_instance *inst = p->cpus[ev->cpu].frames[ev->ctx].running;
 	int tid = ev->task;
 
 	/* It is woken again, so it has run, and we did not see that. */
@@ -41,8 +57,8 @@ static void waking(struct timer_pairing *p, const struct timer_event *ev)
 	inst->wakee = timer_names__task(&p->names, tid);
 
 	/* A task that has not left its CPU yet need not be switched in at all. */
-	for (int i = 0; i < p->nr_cpus; i++) {
-		if (p->cpus[i].curr == tid)
+	for (int i = 0; i < p->nr_effects; i++) {
+		if (p->effects[i].curr == tid)
 			return;
 	}
 	inst->waking = ev->time;
@@ -50,14 +66,14 @@ static void waking(struct timer_pairing *p, const struct timer_event *ev)
 	timer__need_memory(!hashmap__add(&p->wakees, tid, inst));
 }
 
-static void release_tick(struct timer_pairing *p, struct timer_cpu *cpu)
+static void release_tick(struct timer_pairing *p, struct effects_cpu *cpu)
 {
 	if (cpu->idle.tick)
 		timer_instance__put(p, cpu->idle.tick);
 	cpu->idle.tick = NULL;
 }
 
-static void begin_sleep(struct timer_pairing *p, struct timer_cpu *cpu, s64 time)
+static void begin_sleep(struct timer_pairing *p, struct effects_cpu *cpu, s64 time)
 {
 	release_tick(p, cpu);
 	cpu->idle.open = true;
@@ -71,7 +87,7 @@ static void begin_sleep(struct timer_pairing *p, struct timer_cpu *cpu, s64 time
  * idle exit is traced. Either way, only a timer that was due by then can be its
  * cause.
  */
-static bool caused_exit(const struct timer_cpu *cpu, const struct timer_instance *inst)
+static bool caused_exit(const struct effects_cpu *cpu, const struct timer_instance *inst)
 {
 	s64 left = cpu->idle.left ?: inst->ended;
 
@@ -85,7 +101,7 @@ static bool caused_exit(const struct timer_cpu *cpu, const struct timer_instance
 static void charge_idle_exit(struct timer_pairing *p, struct timer_instance *inst,
 			     const struct timer_event *ev)
 {
-	struct timer_cpu *cpu = &p->cpus[ev->cpu];
+	struct effects_cpu *cpu = &p->effects[ev->cpu];
 	struct timer_instance *tick;
 	s64 woke;
 
@@ -131,7 +147,7 @@ static void charge_idle_exit(struct timer_pairing *p, struct timer_instance *ins
 void timer_effects__entry(struct timer_pairing *p, struct timer_instance *inst,
 			  const struct timer_event *ev)
 {
-	const struct timer_cpu *cpu = &p->cpus[ev->cpu];
+	const struct effects_cpu *cpu = &p->effects[ev->cpu];
 
 	inst->interrupted = timer_names__task(&p->names, ev->tid);
 	for (int i = 0; inst->late > 0 && i < TIMER_NR_PRECEDING; i++) {
@@ -144,7 +160,7 @@ void timer_effects__entry(struct timer_pairing *p, struct timer_instance *inst,
 
 void timer_effects__exit(struct timer_pairing *p, const struct timer_instance *inst)
 {
-	struct timer_callback *recent = p->cpus[inst->cpu].recent;
+	struct timer_callback *recent = p->effects[inst->cpu].recent;
 
 	memmove(recent + 1, recent, (TIMER_NR_PRECEDING - 1) * sizeof(*recent));
 	recent->function = inst->func ? (inst->work ?: inst->func)->name : NULL;
@@ -152,12 +168,21 @@ void timer_effects__exit(struct timer_pairing *p, const struct timer_instance *i
 	recent->exited = inst->exited;
 }
 
-void timer_effects__event(struct timer_pairing *p, const struct timer_event *ev)
+/* Gets every event first. @running is the callback in which it happened, or NULL. */
+void timer_effects__event(struct timer_pairing *p, const struct timer_event *ev,
+			  struct timer_instance *running)
 {
-	struct timer_cpu *cpu = &p->cpus[ev->cpu];
+	struct effects_cpu *cpu;
+
+	while (ev->cpu >= p->nr_effects) {
+		p->effects = timer__resize(p->effects, p->nr_effects + 1, sizeof(*cpu));
+		memset(&p->effects[p->nr_effects++], 0, sizeof(*cpu));
+	}
+	cpu = &p->effects[ev->cpu];
+	cpu->curr = ev->tid;
 
 	if (ev->kind == TIMER_EV_WAKING) {
-		waking(p, ev);
+		waking(p, ev, running);
 	} else if (ev->kind == TIMER_EV_SWITCH) {
 		stop_waiting(p, ev->prev_task, TIMER_UNKNOWN);
 		stop_waiting(p, ev->task, ev->time);
@@ -175,9 +200,11 @@ void timer_effects__finish(struct timer_pairing *p)
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	for (int i = 0; i < p->nr_cpus; i++)
-		release_tick(p, &p->cpus[i]);
+	for (int i = 0; i < p->nr_effects; i++)
+		release_tick(p, &p->effects[i]);
 	hashmap__for_each_entry(&p->wakees, entry, bucket)
 		timer_instance__put(p, entry->pvalue);
 	hashmap__clear(&p->wakees);
+	zfree(&p->effects);
+	p->nr_effects = 0;
 }

@@ -21,7 +21,6 @@ enum timer_event_kind {
 	TIMER_EV_ALREADY_DUE,
 	TIMER_EV_ITIMER_STATE,
 	TIMER_EV_ITIMER_EXPIRE,
-	/* The rest is about what timers cause. */
 	TIMER_EV_WORK,
 	TIMER_EV_WAKING,
 	TIMER_EV_SWITCH,
@@ -46,6 +45,12 @@ enum timer_feature {
 	TIMER_HAS_WAS_ARMED	= 1 << 4,
 	TIMER_HAS_BUCKET	= 1 << 5,
 };
+
+/* The mode in the hrtimer events */
+#define MODE_REL		0x01
+#define MODE_PINNED		0x02
+#define MODE_SOFT		0x04
+#define MODE_HARD		0x08
 
 /* When to record a tracepoint. */
 enum timer_event_set {
@@ -110,6 +115,14 @@ struct timer_format {
 int timer_format__init(struct timer_format *format, struct evsel *evsel);
 int timer_format__decode(const struct timer_format *format, const struct perf_sample *sample,
 			 struct timer_event *ev);
+
+/* Is @ev about something that timers cause, and not about a timer? */
+static inline bool timer_event__is_effect(const struct timer_event *ev)
+{
+	return ev->kind == TIMER_EV_WORK || ev->kind == TIMER_EV_WAKING ||
+	       ev->kind == TIMER_EV_SWITCH || ev->kind == TIMER_EV_IDLE ||
+	       ev->kind == TIMER_EV_TICK_STOP || ev->kind == TIMER_EV_REPROGRAM;
+}
 
 /* For TIMER_EV_IDLE: PWR_EVENT_EXIT */
 static inline bool timer_event__is_idle_exit(const struct timer_event *ev)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a struct timer_instance. It is delivered when the last user lets go. */
 #include "timer/alloc.h"
-#include "timer/pair.h"
+#include "timer/state.h"
 
 static const struct timer_instance blank = {
 	.owner		= { NULL, -1, -1 },

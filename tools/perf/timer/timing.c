@@ -14,7 +14,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
-#include "timer/pair.h"
+#include "timer/state.h"
 
 /* How far off an offset can be that was read apart from the event. */
 #define OFFSET_ERROR_NS		((s64)NSEC_PER_MSEC)

@@ -43,7 +43,7 @@ static bool is_control(u32 c)
 	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
-/* Returns what follows the backslash in C and JSON alike, or 0. */
+/* Returns what follows the backslash in C's escape for @c, or 0. */
 static char short_escape(u8 c)
 {
 	switch (c) {
@@ -91,15 +91,18 @@ size_t escape_text(char *buf, const void *text, size_t len)
 /* Prints @text as a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
 void fputs_json_text(const void *text, size_t len, FILE *fp)
 {
+	/* The characters that have a short escape in RFC 8259, and those escapes */
+	static const char special[] = "\"\\\b\f\n\r\t", escapes[] = "\"\\bfnrt";
 	const u8 *s = text, *end = s + len;
 
 	fputc('"', fp);
 	while (s < end) {
+		const char *found = memchr(special, *s, sizeof(special) - 1);
 		u32 c;
 		size_t n = utf8_decode(s, end - s, &c);
 
-		if (short_escape(*s))
-			fprintf(fp, "\\%c", short_escape(*s));
+		if (found)
+			fprintf(fp, "\\%c", escapes[found - special]);
 		else if (!n || is_control(c))
 			fprintf(fp, "\\u%04x", n ? c : 0xfffd);
 		else

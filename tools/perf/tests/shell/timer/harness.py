@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run perf timer on a recording, and print test results as tests/run reads them."""
+"""Run perf timer on a recording, and print test results as lib/cases.sh does."""
 
 import json
 import os
-import pathlib
 import subprocess
+import sys
 import traceback
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
-PERF = os.environ.get("TIMER_PERF", str(ROOT / "build/perf/perf"))
-STOCK_PERF = str(ROOT / "build/base/perf/perf")
+PERF = os.environ.get("PERF", "perf")
 US, MS, SECOND = 10**3, 10**6, 10**9
 
 
@@ -58,17 +56,27 @@ def expect(item, **wanted):
     assert got == wanted, f"expected {wanted}, got {got} in {item}"
 
 
+class Skip(Exception):
+    """A test lacks something, which the message names."""
+
+
 def run_tests(tests, prefix, *args):
-    """A test's name is its docstring."""
+    """A test's name is its docstring. Exits if one has failed."""
+    failed = False
     for test in tests:
         name = f"{prefix}: {test.__doc__}"
         try:
             test(*args)
             print(f"ok - {name}", flush=True)
+        except Skip as why:
+            print(f"ok - {name} # SKIP {why}", flush=True)
         except Exception:
+            failed = True
             print(f"not ok - {name}")
             for line in traceback.format_exc().splitlines()[-12:]:
                 print("#", line[:1500], flush=True)
+    if failed:
+        sys.exit(1)
 
 
 def tests_in(namespace):

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""oracle.py DIR NAME HZ TRAIT... : compare what tests/timer/guest recorded with its own logs.
+"""oracle.py DIR NAME HZ TRAIT... : compare what ./record recorded with its own logs.
 
-The guest can be held up at any point, so times are only bracketed.
+The machine can be held up at any point, so times are only bracketed.
 """
 
 import collections
@@ -14,7 +14,7 @@ import re
 import subprocess
 import sys
 
-from harness import MS, PERF, SECOND, STOCK_PERF, US, Recording, expect, one, run_tests, select
+from harness import MS, PERF, SECOND, US, Recording, Skip, expect, one, run_tests, select
 
 DIR, NAME, HZ, TRAITS = pathlib.Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), sys.argv[4:]
 TICK = SECOND // HZ
@@ -69,7 +69,7 @@ def script(perf, name, *args):
 
 @needs("oracles")
 def parameters():
-    "the report has the guest's HZ, and names the fields that its kernel lacks"
+    "the report has the machine's HZ, and names the fields that its kernel lacks"
     report = view("oracles", "report")
     expect(report["params"], hz=HZ, tick_ns=TICK, hrtimer_res_ns=TICK if LOWRES else 1)
     phase = None if PERIODIC else "injected" if PATCHED else None if LOWRES else "fitted"
@@ -262,7 +262,9 @@ def no_inject():
         report = view(name, "report")
         expect(report["params"], hz=HZ)
         expect(report["quality"], hz_source="header")
-        assert script(STOCK_PERF, name).count(" timer:") == report["quality"]["events"]
+        if "OLD_PERF" not in os.environ:
+            raise Skip("OLD_PERF does not name a perf without PERF_RECORD_INJECT")
+        assert script(os.environ["OLD_PERF"], name).count(" timer:") == report["quality"]["events"]
 
 
 @needs("top")
