@@ -7,6 +7,9 @@ set -euo pipefail
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 BUILD=$ROOT/build
 TREE=$BUILD/linux
+SELFTESTS=$TREE/tools/testing/selftests/perf_events
+# For a program that uses the selftests' lib/
+SELFTEST_FLAGS=(-D_GNU_SOURCE -isystem "$BUILD/headers/usr/include" -I"$SELFTESTS" -I"$SELFTESTS/..")
 CACHE=${PERF_TP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-tp}
 JOBS=${JOBS:-$(nproc)}
 

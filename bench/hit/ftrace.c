@@ -7,7 +7,7 @@
 
 #include "hit.h"
 
-#define INSTANCE	TRACEFS "/instances/bench%d"
+#define INSTANCE	TP_TRACEFS "/instances/bench%d"
 #define MAX_INSTANCES	4
 
 static __u64 at_reset[MAX_INSTANCES];
@@ -42,8 +42,8 @@ static void ftrace_attach(const struct row *row)
 		if (mkdir(instance_path(i, ""), 0700))
 			err(1, "cannot create " INSTANCE, i);
 		if (row->filter)
-			write_file(row->filter, INSTANCE "/events/%s/filter", i, row->op->event);
-		write_file("1", INSTANCE "/events/%s/enable", i, row->op->event);
+			tp_must_write(tp_format(INSTANCE "/events/%s/filter", i, row->op->event), row->filter);
+		tp_must_write(tp_format(INSTANCE "/events/%s/enable", i, row->op->event), "1");
 	}
 }
 
@@ -62,7 +62,7 @@ static void ftrace_check(const struct row *row, __u64 hits)
 static void ftrace_detach(const struct row *row)
 {
 	for (int i = 0; i < row->instances; i++) {
-		write_file("0", INSTANCE "/events/%s/enable", i, row->op->event);
+		tp_must_write(tp_format(INSTANCE "/events/%s/enable", i, row->op->event), "0");
 		if (rmdir(instance_path(i, "")))
 			err(1, "cannot remove " INSTANCE, i);
 	}

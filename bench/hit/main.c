@@ -51,10 +51,10 @@ static double measure(const struct row *row)
 
 		for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
 			consumers[c]->reset(row);
-		start = now_ns();
+		start = tp_now();
 		for (int i = 0; i < ops; i++)
 			op->run();
-		cost = (now_ns() - start) / ops;
+		cost = (tp_now() - start) / ops;
 		for (size_t c = 0; c < ARRAY_SIZE(consumers); c++)
 			consumers[c]->check(row, row->rejects ? 0 : op->hits * ops);
 

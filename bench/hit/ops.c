@@ -66,7 +66,7 @@ void ops_init(void)
 static void start_echo(struct echo *echo)
 {
 	/* The fair server's timer would be charged to the switches. */
-	write_file("0", "/sys/kernel/debug/sched/fair_server/cpu0/runtime");
+	tp_must_write("/sys/kernel/debug/sched/fair_server/cpu0/runtime", "0");
 	if (pipe(echo->ping) || pipe(echo->pong))
 		err(1, "pipe");
 	echo->pid = start_child(echo_step, echo);
@@ -131,7 +131,7 @@ static void open_dummies(void)
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 
 	for (int i = 0; i < UNRELATED; i++)
-		unrelated[i] = open_event(&attr, wakee.pid, 0);
+		unrelated[i] = tp_open(attr, wakee.pid, 0, -1);
 }
 
 /* A round trip hits none of these. */
@@ -145,7 +145,7 @@ static void open_tracepoints(void)
 
 	for (int i = 0; i < UNRELATED; i++) {
 		set_tracepoint(&attr, events[i % ARRAY_SIZE(events)]);
-		unrelated[i] = open_event(&attr, wakee.pid, 0);
+		unrelated[i] = tp_open(attr, wakee.pid, 0, -1);
 	}
 }
 

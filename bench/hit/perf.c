@@ -14,7 +14,7 @@
 struct listener {
 	int				fd;
 	bool				hears;	/* the operation is meant to reach it */
-	struct perf_event_mmap_page	*ring;
+	struct tp_ring			ring;
 };
 
 static struct listener *listeners;
@@ -32,10 +32,7 @@ static void add_ring(const struct row *row, struct listener *l)
 		return;
 	}
 
-	l->ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
-		       l->fd, 0);
-	if (l->ring == MAP_FAILED)
-		err(1, "%s: cannot map a ring", row->name);
+	l->ring = tp_map(l->fd, RING_SIZE / getpagesize(), false);
 }
 
 static void add_program(const struct row *row, struct listener *l)
@@ -60,7 +57,7 @@ static struct listener *add_listener(const struct row *row, const char *event, e
 		set_kprobe(&attr, event);
 	else
 		set_tracepoint(&attr, event);
-	l->fd = open_event(&attr, pid, cpu);
+	l->fd = tp_open(attr, pid, cpu, -1);
 	l->hears = !asleep && !strcmp(event, row->op->event);
 
 	if (attr.sample_period)
@@ -96,35 +93,19 @@ static void perf_reset(const struct row *row)
 	for (struct listener *l = listeners; l < listeners + nr_listeners; l++) {
 		if (ioctl(l->fd, PERF_EVENT_IOC_RESET, 0))
 			err(1, "%s: cannot reset an event", row->name);
-		if (l->ring)
-			l->ring->data_tail = l->ring->data_head;
+		if (l->ring.page)
+			tp_skip_all(&l->ring);
 	}
 	if (row->perf_bpf)
 		*runs = 0;
 }
 
-static __u64 count_samples(const struct row *row, struct perf_event_mmap_page *ring)
-{
-	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	const struct perf_event_header *header;
-	__u64 samples = 0;
-
-	for (__u64 pos = ring->data_tail; pos < head; pos += header->size) {
-		header = (void *)ring + ring->data_offset + pos % ring->data_size;
-		if (header->type != PERF_RECORD_SAMPLE || header->size <= sizeof(*header))
-			errx(1, "%s: a record of type %u and size %u is not a sample",
-			     row->name, header->type, header->size);
-		samples++;
-	}
-	return samples;
-}
-
 static void perf_check(const struct row *row, __u64 hits)
 {
 	for (struct listener *l = listeners; l < listeners + nr_listeners; l++) {
-		expect(row, "hits counted", read_count(l->fd), l->hears ? hits : 0);
-		if (l->ring)
-			expect(row, "samples", count_samples(row, l->ring), l->hears ? hits : 0);
+		expect(row, "hits counted", tp_count(l->fd), l->hears ? hits : 0);
+		if (l->ring.page)
+			expect(row, "samples", tp_samples(&l->ring), l->hears ? hits : 0);
 	}
 	if (row->perf_bpf)
 		expect(row, "runs of the BPF program", *runs, hits * row->perf);
@@ -133,8 +114,8 @@ static void perf_check(const struct row *row, __u64 hits)
 static void perf_detach(const struct row *row)
 {
 	for (struct listener *l = listeners; l < listeners + nr_listeners; l++) {
-		if (l->ring)
-			munmap(l->ring, getpagesize() + RING_SIZE);
+		if (l->ring.page)
+			tp_unmap(&l->ring);
 		close(l->fd);
 	}
 	free(listeners);

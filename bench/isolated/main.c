@@ -54,7 +54,7 @@ static void pin(int cpu)
 /* Give each of the events below something to count. */
 static void work(void)
 {
-	for (double end = now_ns() + OPEN_NS; now_ns() < end; usleep(10000)) {
+	for (double end = tp_now() + OPEN_NS; tp_now() < end; usleep(10000)) {
 		raise(SIGUSR1);
 		getppid();
 	}
@@ -62,10 +62,10 @@ static void work(void)
 
 static void count(struct perf_event_attr *attr, pid_t pid, int cpu)
 {
-	int fd = open_event(attr, pid, cpu);
+	int fd = tp_open(*attr, pid, cpu, -1);
 
 	work();
-	if (!read_count(fd))
+	if (!tp_count(fd))
 		errx(1, "the event of type %u has counted nothing", attr->type);
 	close(fd);
 }
@@ -80,14 +80,13 @@ static void sample(int cpu)
 		.sample_freq	= 4000,
 		.sample_type	= PERF_SAMPLE_IP,
 	};
-	int fd = open_event(&attr, -1, cpu);
-	size_t size = (1 + 64) * getpagesize();
-	struct perf_event_mmap_page *ring = map_shared(size, fd);
+	int fd = tp_open(attr, -1, cpu, -1);
+	struct tp_ring ring = tp_map(fd, 64, false);
 
 	work();
-	if (!ring->data_head)
+	if (!tp_ring_head(&ring))
 		errx(1, "the ring of CPU %d is empty", cpu);
-	munmap(ring, size);
+	tp_unmap(&ring);
 	close(fd);
 }
 
@@ -129,12 +128,12 @@ static void kprobe(void)
 
 static void ftrace_on(void)
 {
-	write_file("1", TRACEFS "/events/" EVENT "/enable");
+	tp_must_write(TP_TRACEFS "/events/" EVENT "/enable", "1");
 }
 
 static void ftrace_off(void)
 {
-	write_file("0", TRACEFS "/events/" EVENT "/enable");
+	tp_must_write(TP_TRACEFS "/events/" EVENT "/enable", "0");
 }
 
 /**
@@ -256,8 +255,8 @@ int main(int argc, char **argv)
 		}
 	}
 
-	if (read_number("/sys/devices/system/cpu/nohz_full") != ISOLATED ||
-	    read_number("/sys/devices/system/cpu/isolated") != ISOLATED)
+	if (tp_read_long("/sys/devices/system/cpu/nohz_full") != ISOLATED ||
+	    tp_read_long("/sys/devices/system/cpu/isolated") != ISOLATED)
 		errx(1, "boot with nohz_full=%d isolcpus=%d", ISOLATED, ISOLATED);
 	setlinebuf(stdout);
 	signal(SIGUSR1, SIG_IGN);

@@ -10,7 +10,7 @@
 
 void events_add(struct events *events, struct perf_event_attr attr)
 {
-	events->fd[events->nr++] = open_event(&attr, 0, -1);
+	events->fd[events->nr++] = tp_open(attr, 0, -1, -1);
 }
 
 void events_add_tracepoint(struct events *events, int id)
@@ -23,7 +23,7 @@ void events_expect_hits(const struct events *events, const char *what, __u64 at_
 	__u64 hits = 0;
 
 	for (int i = 0; i < events->nr; i++)
-		hits += read_count(events->fd[i]);
+		hits += tp_count(events->fd[i]);
 	if (hits < at_least)
 		errx(1, "%s: %llu hits, expected at least %llu", what, hits, at_least);
 }
@@ -44,9 +44,9 @@ void find_tracepoints(const char *systems, struct tracepoint *list, int nr)
 	int found = 0;
 	glob_t files;
 
-	snprintf(pattern, sizeof(pattern), TRACEFS "/events/%s/*/id", systems);
+	snprintf(pattern, sizeof(pattern), TP_TRACEFS "/events/%s/*/id", systems);
 	if (glob(pattern, GLOB_BRACE, NULL, &files))
-		errx(1, "there are no events in " TRACEFS);
+		errx(1, "there are no events in " TP_TRACEFS);
 
 	for (char **path = files.gl_pathv; *path && found < nr; path++) {
 		struct tracepoint *tp = &list[found];
@@ -54,8 +54,8 @@ void find_tracepoints(const char *systems, struct tracepoint *list, int nr)
 		if (strstr(*path, "/syscalls/") || strstr(*path, "/ftrace/"))
 			continue;
 		snprintf(tp->name, sizeof(tp->name), "%s",
-			 dirname(*path) + strlen(TRACEFS "/events/"));
-		tp->id = tracepoint_id(tp->name);
+			 dirname(*path) + strlen(TP_TRACEFS "/events/"));
+		tp->id = tp_id(tp->name);
 		found++;
 	}
 	globfree(&files);

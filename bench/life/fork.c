@@ -34,7 +34,7 @@ static double time_forks(void)
 /* An unrelated tool, which opens and closes an event without end once it is continued. */
 static pid_t start_closer(void)
 {
-	int id = tracepoint_id("task/task_rename");
+	int id = tp_id("task/task_rename");
 	struct events events = {};
 	pid_t pid = fork();
 
@@ -56,7 +56,7 @@ void bench_fork(void)
 {
 	struct perf_event_attr attr = {
 		.type		= PERF_TYPE_TRACEPOINT,
-		.config		= tracepoint_id("signal/signal_generate"),
+		.config		= tp_id("signal/signal_generate"),
 		.inherit	= 1,
 	};
 	pid_t closer = start_closer();

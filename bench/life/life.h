@@ -28,7 +28,7 @@ double median(double *values, int nr);
 __printf(2, 3) void report(double ns, const char *fmt, ...);
 
 /* The nanoseconds that @statement takes. */
-#define TIME(statement) ({ double __start = now_ns(); statement; now_ns() - __start; })
+#define TIME(statement) ({ double __start = tp_now(); statement; tp_now() - __start; })
 
 /* MANY nops, and the address at which the program's file is mapped. */
 void hit_uprobes(void);

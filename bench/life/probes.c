@@ -44,8 +44,8 @@ static void create(const struct probes *p, int *ids)
 	for (int i = 0; i < MANY; i++) {
 		snprintf(line, sizeof(line), "p:bench/p%d %s%c%lu", i, p->name[i],
 			 p->kind[0] == 'k' ? '+' : ':', p->offset[i]);
-		write_file(line, TRACEFS "/%s_events", p->kind);
-		ids[i] = read_number(TRACEFS "/events/bench/p%d/id", i);
+		tp_must_write(tp_format(TP_TRACEFS "/%s_events", p->kind), line);
+		ids[i] = tp_read_long(tp_format(TP_TRACEFS "/events/bench/p%d/id", i));
 	}
 }
 
@@ -55,13 +55,13 @@ static void delete(const struct probes *p)
 
 	for (int i = 0; i < MANY; i++) {
 		snprintf(line, sizeof(line), "-:bench/p%d", i);
-		write_file(line, TRACEFS "/%s_events", p->kind);
+		tp_must_write(tp_format(TP_TRACEFS "/%s_events", p->kind), line);
 	}
 }
 
 static void bench_probes(const struct probes *p)
 {
-	int type = read_number("/sys/bus/event_source/devices/%s/type", p->kind);
+	int type = tp_read_long(tp_format("/sys/bus/event_source/devices/%s/type", p->kind));
 	struct events events = {};
 	int ids[MANY];
 

@@ -14,7 +14,7 @@
 #define ROUNDS	5
 #define CYCLES	50
 
-#define INSTANCE	TRACEFS "/instances/bench"
+#define INSTANCE	TP_TRACEFS "/instances/bench"
 #define SHARED		45
 
 static void expect_signal(const struct events *events)
@@ -38,7 +38,7 @@ static void fault_a_page(void)
 void bench_one(void)
 {
 	double opens[1 + ROUNDS], closes[1 + ROUNDS];
-	int id = tracepoint_id(EVENT);
+	int id = tp_id(EVENT);
 	struct events events = {};
 
 	/* In the first round, the emulator translates the code. */
@@ -79,8 +79,8 @@ static void reopen(int id, bool ftrace)
 		expect_signal(&events);
 		events_close(&events);
 		if (ftrace) {
-			write_file("1", TRACEFS "/events/" EVENT "/enable");
-			write_file("0", TRACEFS "/events/" EVENT "/enable");
+			tp_must_write(TP_TRACEFS "/events/" EVENT "/enable", "1");
+			tp_must_write(TP_TRACEFS "/events/" EVENT "/enable", "0");
 		}
 	}
 }
@@ -88,7 +88,7 @@ static void reopen(int id, bool ftrace)
 /* These show a close that only hands its wait to the next user. */
 void bench_reopen(void)
 {
-	int id = tracepoint_id(EVENT);
+	int id = tp_id(EVENT);
 
 	rest();
 	report(TIME(reopen(id, false)) / CYCLES, "reopen_cycle");
@@ -150,16 +150,16 @@ void bench_ftrace(void)
 	if (mkdir(INSTANCE, 0700))
 		err(1, "cannot create " INSTANCE);
 	for (int i = 0; i < SHARED; i++)
-		write_file("1", INSTANCE "/events/%s/enable", list[i].name);
+		tp_must_write(tp_format(INSTANCE "/events/%s/enable", list[i].name), "1");
 	rest();
 	report(time_close(list), "close_%d_with_ftrace", SHARED);
 
 	/* The close must have left ftrace on. */
 	signal(SIGUSR2, SIG_IGN);
 	raise(SIGUSR2);
-	write_file("0", INSTANCE "/tracing_on");
+	tp_must_write(INSTANCE "/tracing_on", "0");
 	expect_traced("signal_generate: sig=12 ");
-	write_file("0", INSTANCE "/events/enable");
+	tp_must_write(INSTANCE "/events/enable", "0");
 	if (rmdir(INSTANCE))
 		err(1, "cannot remove " INSTANCE);
 }

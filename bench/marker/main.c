@@ -19,7 +19,8 @@
 #include <linux/perf_event.h>
 #include <linux/user_events.h>
 
-#define TRACEFS		"/sys/kernel/tracing/"
+#include "lib/tracefs.h"
+
 #define RUNS		20
 #define PER_RUN		200
 #define MAX_TEXT	256
@@ -62,7 +63,7 @@ static void mark_perf(size_t size)
 
 static void setup_trace_marker(size_t size)
 {
-	fd = open_tracefs(TRACEFS "trace_marker");
+	fd = open_tracefs(TP_TRACEFS "/trace_marker");
 }
 
 static void mark_trace_marker(size_t size)
@@ -85,13 +86,13 @@ static void setup_user_events(size_t size)
 		.name_args	= (uintptr_t)text,
 	};
 
-	fd = open_tracefs(TRACEFS "user_events_data");
+	fd = open_tracefs(TP_TRACEFS "/user_events_data");
 	snprintf(text, sizeof(text), "marker%zu char[%zu] text", size, size);
 	if (ioctl(fd, DIAG_IOCSREG, &reg))
 		err(1, "DIAG_IOCSREG");
 	message.write_index = reg.write_index;
 
-	snprintf(text, sizeof(text), TRACEFS "events/user_events/marker%zu/enable", size);
+	snprintf(text, sizeof(text), TP_TRACEFS "/events/user_events/marker%zu/enable", size);
 	if (write(open_tracefs(text), "1", 1) != 1)
 		err(1, "%s", text);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The activities that are made of rounds, and the background hits. */
 #include "stress.h"
-#include "tp_missed.h"
+#include "lib/missed.h"
 
 /* Each source in turn, so that a short run also has them all. */
 static enum deed next_source(bool crowded)
@@ -106,9 +106,9 @@ void do_bpf(void)
 	int stranger;
 
 	source_get(&round.source, sources[below(ARRAY_SIZE(sources))]);
-	stranger = tp_must(attach_stranger(round.source.event, round.source.probe ?
+	stranger = tp_must(tp_attach_stranger(round.source.event, round.source.probe ?
 					   BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT,
-					   round.hides == HIDES_ALL ? RETURN_0 : RETURN_RANDOM));
+					   round.hides == HIDES_ALL ? TP_RETURN_0 : TP_RETURN_RANDOM));
 	round_open(&round);
 	round_fire(&round);
 	round_settle(&round);

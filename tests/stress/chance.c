@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A worker's choices. They follow from the seed; how workers interleave does not. */
 #include "stress.h"
-#include "tp_random.h"
+#include "lib/random.h"
 
 void seed(__u64 value, unsigned int stream)
 {

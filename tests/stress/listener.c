@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One perf event of a random kind, on each of a round's CPUs, and its balances. */
 #include "stress.h"
-#include "tp_missed.h"
+#include "lib/missed.h"
 
 static void choose(struct listener *l, const struct round *round)
 {

@@ -5,7 +5,7 @@
  * loaded. A run that has not yet done everything once goes on past SECONDS.
  */
 #include "stress.h"
-#include "tp_cgroup.h"
+#include "lib/cgroup.h"
 
 static struct worker {
 	enum deed activity;

@@ -10,10 +10,9 @@
 
 /* The selftests' helpers need none of the harness, which allows only one file. */
 #define __KSELFTEST_HARNESS_H
-#include "kselftest.h"
 
-#include "tp_event.h"
-#include "tp_ring.h"
+#include "lib/event.h"
+#include "lib/ring.h"
 
 #include "stress-module/request.h"
 

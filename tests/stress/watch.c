@@ -4,7 +4,7 @@
  * goes, held against the module's own totals. No worker may run during a call.
  */
 #include "stress.h"
-#include "tp_missed.h"
+#include "lib/missed.h"
 
 static struct source sources[NR_MODULE_EVENTS];
 static int fds[HOTPLUG_CPU][NR_MODULE_EVENTS];

@@ -79,7 +79,8 @@ static bool take_x86_register(const char **text, struct sdt_operand *op)
 	} regs[] = {
 		{ "ax", "al", "ah" }, { "bx", "bl", "bh" },
 		{ "cx", "cl", "ch" }, { "dx", "dl", "dh" },
-		{ "si", "sil" }, { "di", "dil" }, { "bp", "bpl" }, { "sp", "spl" },
+		{ "si", "sil", NULL }, { "di", "dil", NULL },
+		{ "bp", "bpl", NULL }, { "sp", "spl", NULL },
 	};
 	bool wide;
 

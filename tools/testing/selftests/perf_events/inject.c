@@ -162,7 +162,7 @@ TEST_F(own, empty_data_is_not_read)
 TEST_F(own, no_sample_id)
 {
 	struct perf_event_attr attr = dummy_attr();
-	struct ring ring;
+	struct tp_ring ring;
 
 	attr.sample_id_all = 0;
 	ASSERT_EQ(0, ring_open(&ring, &attr, 0, -1, 1));
@@ -181,8 +181,8 @@ TEST_F(own, whole_sample_id)
 		__u32 cpu, reserved;
 		__u64 identifier;
 	} got;
-	__u64 id, before = clock_ns(CLOCK_MONOTONIC);
-	struct ring ring;
+	__u64 id, before = tp_clock(CLOCK_MONOTONIC);
+	struct tp_ring ring;
 
 	attr.sample_type |= PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
 	ASSERT_EQ(0, ring_open(&ring, &attr, 0, cpu, 1));
@@ -194,7 +194,7 @@ TEST_F(own, whole_sample_id)
 	memcpy(&got, self->rec.data, sizeof(got));
 	EXPECT_EQ(getpid(), got.pid);
 	EXPECT_LE(before, got.time);
-	EXPECT_GE(clock_ns(CLOCK_MONOTONIC), got.time);
+	EXPECT_GE(tp_clock(CLOCK_MONOTONIC), got.time);
 	EXPECT_EQ(id, got.id);
 	EXPECT_EQ(id, got.stream_id);
 	EXPECT_EQ(cpu, got.cpu);
@@ -223,7 +223,7 @@ TEST_F(own, another_thread)
 TEST_F(own, pid_namespace)
 {
 	struct perf_event_attr attr = dummy_attr();
-	struct ring inner;
+	struct tp_ring inner;
 	int status;
 	pid_t pid;
 
@@ -273,14 +273,14 @@ TEST_F(own, bad_requests)
 	EXPECT_EQ(-EFAULT, inject(fd, PERF_INJECT_USER, 1, hole - 4, 5));
 	EXPECT_EQ(-EFAULT, inject(fd, PERF_INJECT_USER, 1, hole - 1000, 1001));
 
-	EXPECT_EQ(0, ring_head(&self->ring));
+	EXPECT_EQ(0, tp_ring_head(&self->ring));
 	EXPECT_EQ(0, read_counts(fd).lost);
 }
 
 TEST_F(own, no_ring)
 {
 	struct perf_event_attr attr = dummy_attr();
-	struct ring ring;
+	struct tp_ring ring;
 
 	ASSERT_EQ(0, munmap(self->ring.page, getpagesize() + self->ring.size));
 	EXPECT_EQ(-EINVAL, mark(self->ring.fd, 1, 0));
@@ -296,10 +296,10 @@ TEST_F(own, inherit_needs_a_cpu)
 {
 	struct perf_event_attr attr = dummy_attr();
 	int fd, cpu = sched_getcpu();
-	struct ring ring;
+	struct tp_ring ring;
 
 	attr.inherit = 1;
-	fd = open_event(&attr, 0, -1, -1);
+	fd = tp_try_open(attr, 0, -1, -1, 0);
 	ASSERT_GE(fd, 0);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, self->ring.fd));
 	EXPECT_EQ(-EINVAL, mark(fd, 1, 0));
@@ -348,7 +348,7 @@ TEST_F(own, removed_on_exec)
 {
 	struct perf_event_attr attr = dummy_attr();
 	int go[2], gone[2];
-	struct ring ring;
+	struct tp_ring ring;
 	pid_t pid;
 	char c;
 
@@ -487,9 +487,9 @@ TEST_F(remote, disabled)
 	/* Only while a task happens to be preempted may its ring be written from here. */
 	for (int i = 0; written_there < 20; i++) {
 		await_rounds(self->shared, 1);
-		before = clock_ns(CLOCK_MONOTONIC);
+		before = tp_clock(CLOCK_MONOTONIC);
 		ASSERT_EQ(0, mark(self->ring.fd, i, 5));
-		after = clock_ns(CLOCK_MONOTONIC);
+		after = tp_clock(CLOCK_MONOTONIC);
 
 		ASSERT_EQ(0, ring_read(&self->ring, &self->rec));
 		check_record(_metadata, &self->rec, PERF_INJECT_USER, i, 5);
@@ -527,7 +527,7 @@ TEST_F(remote, redirected)
 	int fd;
 
 	ASSERT_EQ(0, ring_open(&self->ring, &self->attr, self->pid, self->cpu, 1));
-	fd = open_event(&self->attr, self->pid, self->cpu, -1);
+	fd = tp_try_open(self->attr, self->pid, self->cpu, -1, 0);
 	ASSERT_GE(fd, 0);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ID, &id));
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, self->ring.fd));
@@ -550,9 +550,9 @@ TEST_F(remote, backward)
 	for (int i = 1; i <= nr; i++)
 		ASSERT_EQ(0, mark(self->ring.fd, i, 100));
 
-	pos = ring_head(&self->ring);
+	pos = tp_ring_head(&self->ring);
 	for (int i = nr; i > nr - 10; i--) {
-		ASSERT_EQ(0, ring_peek(&self->ring, pos, &self->rec));
+		tp_ring_record(&self->ring, &self->rec, pos, pos + self->ring.size);
 		check_record(_metadata, &self->rec, PERF_INJECT_USER, i, 100);
 		pos += self->rec.header.size;
 	}
@@ -695,22 +695,22 @@ FIXTURE_SETUP(system)
 
 	ASSERT_EQ(0, scan_file(PARANOID, "%lld", &self->paranoid));
 	self->ready = true;
-	ASSERT_EQ(0, write_number(PARANOID, 2));
+	ASSERT_EQ(0, tp_try_write_long(PARANOID, 2));
 	sprintf(self->online, "/sys/devices/system/cpu/cpu%d/online", self->there);
 }
 
 FIXTURE_TEARDOWN_PARENT(system)
 {
 	if (self->ready)
-		EXPECT_EQ(0, write_number(PARANOID, self->paranoid));
+		EXPECT_EQ(0, tp_try_write_long(PARANOID, self->paranoid));
 	if (self->offline)
-		EXPECT_EQ(0, write_number(self->online, 1));
+		EXPECT_EQ(0, tp_try_write_long(self->online, 1));
 }
 
 TEST_F(system, the_descriptor_is_enough)
 {
 	struct perf_event_attr attr = dummy_attr();
-	struct ring ring;
+	struct tp_ring ring;
 
 	ASSERT_EQ(0, ring_open(&ring, &attr, -1, self->there, 1));
 	ASSERT_EQ(0, pin(self->here));
@@ -723,7 +723,7 @@ TEST_F(system, the_descriptor_is_enough)
 TEST_F(system, cpu_outside_affinity)
 {
 	struct perf_event_attr attr = dummy_attr();
-	struct ring ring;
+	struct tp_ring ring;
 	__u64 head;
 
 	ASSERT_EQ(0, seteuid(NOBODY));
@@ -731,9 +731,9 @@ TEST_F(system, cpu_outside_affinity)
 	EXPECT_EQ(0, mark(ring.fd, 1, 0));
 
 	ASSERT_EQ(0, pin(self->here));
-	head = ring_head(&ring);
+	head = tp_ring_head(&ring);
 	EXPECT_EQ(-EACCES, mark(ring.fd, 2, 0));
-	EXPECT_EQ(head, ring_head(&ring));
+	EXPECT_EQ(head, tp_ring_head(&ring));
 
 	ASSERT_EQ(0, seteuid(0));
 	EXPECT_EQ(0, mark(ring.fd, 3, 0));
@@ -742,19 +742,19 @@ TEST_F(system, cpu_outside_affinity)
 TEST_F(system, cpu_offline)
 {
 	struct perf_event_attr attr = dummy_attr();
-	struct ring on_cpu, on_task;
+	struct tp_ring on_cpu, on_task;
 	struct record rec;
 
 	ASSERT_EQ(0, ring_open(&on_cpu, &attr, -1, self->there, 1));
 	ASSERT_EQ(0, ring_open(&on_task, &attr, 0, -1, 1));
 	ASSERT_EQ(0, inject(on_task.fd, PERF_INJECT_PARAM, PERF_INJECT_PARAM_ONLINE_CPUS, NULL, 0));
 
-	if (write_number(self->online, 0))
+	if (tp_try_write_long(self->online, 0))
 		SKIP(return, "Cannot take CPU %d offline", self->there);
 	self->offline = true;
 
 	EXPECT_EQ(-ENXIO, mark(on_cpu.fd, 1, 0));
-	EXPECT_EQ(0, ring_head(&on_cpu));
+	EXPECT_EQ(0, tp_ring_head(&on_cpu));
 
 	ASSERT_EQ(0, inject(on_task.fd, PERF_INJECT_PARAM, PERF_INJECT_PARAM_ONLINE_CPUS, NULL, 0));
 	for (int gone = 1; gone >= 0; gone--) {

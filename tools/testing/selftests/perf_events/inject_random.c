@@ -168,7 +168,7 @@ static void open_params(struct __test_metadata *_metadata, FIXTURE_DATA(random) 
 	attr.exclude_kernel = 1;
 	for (int id = 1; id <= self->nr_params; id++) {
 		attr.config = id;
-		self->param_fds[id] = open_event(&attr, 0, -1, -1);
+		self->param_fds[id] = tp_try_open(attr, 0, -1, -1, 0);
 		ASSERT_TRUE(self->param_fds[id] >= 0 || id == PERF_INJECT_PARAM_STEXT);
 	}
 }
@@ -299,7 +299,7 @@ static void open_target(struct __test_metadata *_metadata, FIXTURE_DATA(random) 
 		t->pid = -1;
 	}
 
-	t->fd = open_event(&t->attr, t->pid, t->cpu, -1);
+	t->fd = tp_try_open(t->attr, t->pid, t->cpu, -1, 0);
 	ASSERT_GE(t->fd, 0);
 	ASSERT_EQ(0, ioctl(t->fd, PERF_EVENT_IOC_ID, &t->id));
 
@@ -314,7 +314,7 @@ static void open_target(struct __test_metadata *_metadata, FIXTURE_DATA(random) 
 		owner.inherit = 0;
 		owner.write_backward = t->attr.write_backward;
 		owner.clockid = t->attr.clockid;
-		t->ring.fd = open_event(&owner, t->pid, t->cpu, -1);
+		t->ring.fd = tp_try_open(owner, t->pid, t->cpu, -1, 0);
 		ASSERT_GE(t->ring.fd, 0);
 	}
 
@@ -539,7 +539,7 @@ static void bracket(struct __test_metadata *_metadata, FIXTURE_DATA(random) * se
 {
 	struct call *call = &self->call;
 
-	call->time[after] = clock_ns(self->target.attr.clockid);
+	call->time[after] = tp_clock(self->target.attr.clockid);
 	if (call->request.kind != PERF_INJECT_PARAM)
 		return;
 
@@ -567,13 +567,13 @@ static int make_call(struct __test_metadata *_metadata, FIXTURE_DATA(random) * s
 }
 
 /* A time or a value can only be bracketed. If the one at @pos passes, it is the expected one. */
-static __u64 word_between(struct __test_metadata *_metadata, struct ring *ring, __u64 pos,
+static __u64 word_between(struct __test_metadata *_metadata, struct tp_ring *ring, __u64 pos,
 			  const __u64 *ends)
 {
 	bool falling = ends[0] > ends[1];
 	__u64 word;
 
-	ring_copy(ring, pos, &word, sizeof(word));
+	tp_ring_copy(ring, &word, pos, sizeof(word));
 	ASSERT_LE(ends[falling], word);
 	ASSERT_GE(ends[!falling], word);
 	return word;
@@ -643,7 +643,7 @@ static void compare_ring(struct __test_metadata *_metadata, FIXTURE_DATA(random)
 		return;
 
 	/* A 32-bit kernel keeps a 32-bit head. */
-	ASSERT_EQ((__u32)t->head, (__u32)ring_head(&t->ring));
+	ASSERT_EQ((__u32)t->head, (__u32)tp_ring_head(&t->ring));
 
 	data = (char *)t->ring.page + getpagesize();
 	ASSERT_EQ(0, memcmp(self->shadow, data, t->ring.size)) {

@@ -5,9 +5,8 @@
 #include <sys/timex.h>
 #include <sys/wait.h>
 
-#include <linux/bpf.h>
-
 #include "inject_helpers.h"
+#include "lib/bpf.h"
 
 #define KPARAM		"/sys/bus/event_source/devices/kparam/"
 #define KPTR_RESTRICT	"/proc/sys/kernel/kptr_restrict"
@@ -57,7 +56,7 @@ static int kparam_open(__u64 id)
 {
 	struct perf_event_attr attr = kparam_attr(id);
 
-	return open_event(&attr, 0, -1, -1);
+	return tp_try_open(attr, 0, -1, -1, 0);
 }
 
 static int kparam_read(int fd, __u64 *value)
@@ -106,7 +105,7 @@ FIXTURE_SETUP(param)
 	ASSERT_GE(adjtimex(&timex), 0);
 	self->tai = timex.tai;
 	self->ready = true;
-	ASSERT_EQ(0, write_number(KPTR_RESTRICT, 0));
+	ASSERT_EQ(0, tp_try_write_long(KPTR_RESTRICT, 0));
 
 	self->pmu = variant->pmu;
 	ASSERT_EQ(0, ring_open(&self->ring, &attr, 0, -1, 1));
@@ -121,8 +120,8 @@ FIXTURE_TEARDOWN_PARENT(param)
 	if (!self->ready)
 		return;
 
-	EXPECT_EQ(0, write_number(PARANOID, self->paranoid));
-	EXPECT_EQ(0, write_number(KPTR_RESTRICT, self->kptr_restrict));
+	EXPECT_EQ(0, tp_try_write_long(PARANOID, self->paranoid));
+	EXPECT_EQ(0, tp_try_write_long(KPTR_RESTRICT, self->kptr_restrict));
 	EXPECT_EQ(0, set_tai_offset(self->tai));
 }
 
@@ -199,10 +198,10 @@ TEST_F(param, clocks)
 		ASSERT_EQ(0, set_tai_offset(37));
 
 	for (int i = 0; i < ARRAY_SIZE(clocks); i++) {
-		__u64 value, before = clock_ns(clocks[i].clock);
+		__u64 value, before = tp_clock(clocks[i].clock);
 
 		ASSERT_EQ(0, get(self, clocks[i].id, &value));
-		expect_between(_metadata, before, value, clock_ns(clocks[i].clock));
+		expect_between(_metadata, before, value, tp_clock(clocks[i].clock));
 	}
 }
 
@@ -218,7 +217,7 @@ TEST_F(param, time_namespace)
 
 	fd = open("/proc/self/timens_offsets", O_WRONLY);
 	ASSERT_GT(dprintf(fd, "%d -1 5\n%d 200000 0\n", CLOCK_MONOTONIC, CLOCK_BOOTTIME), 0);
-	outside = clock_ns(CLOCK_BOOTTIME);
+	outside = tp_clock(CLOCK_BOOTTIME);
 
 	pid = fork();
 	ASSERT_GE(pid, 0);
@@ -235,11 +234,11 @@ TEST_F(param, time_namespace)
 	if (self->ring.page == MAP_FAILED)
 		_exit(1);
 
-	EXPECT_LE(outside + 200000 * NSEC_PER_SEC, clock_ns(CLOCK_BOOTTIME));
+	EXPECT_LE(outside + 200000 * NSEC_PER_SEC, tp_clock(CLOCK_BOOTTIME));
 	for (int i = 0; i < ARRAY_SIZE(clocks); i++) {
-		before[i] = clock_ns(clocks[i].clock);
+		before[i] = tp_clock(clocks[i].clock);
 		EXPECT_EQ(0, get(self, clocks[i].id, &value));
-		after[i] = clock_ns(clocks[i].clock);
+		after[i] = tp_clock(clocks[i].clock);
 		expect_between(_metadata, before[i], value, after[i]);
 	}
 	_exit(!__test_passed(_metadata));
@@ -277,8 +276,8 @@ TEST_F(param, stext_is_checked_at_every_call)
 	__u64 value;
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
-		ASSERT_EQ(0, write_number(PARANOID, cases[i].paranoid));
-		ASSERT_EQ(0, write_number(KPTR_RESTRICT, cases[i].kptr_restrict));
+		ASSERT_EQ(0, tp_try_write_long(PARANOID, cases[i].paranoid));
+		ASSERT_EQ(0, tp_try_write_long(KPTR_RESTRICT, cases[i].kptr_restrict));
 		ASSERT_EQ(0, seteuid(cases[i].uid));
 
 		EXPECT_EQ(cases[i].result, get(self, PERF_INJECT_PARAM_STEXT, &value))
@@ -342,7 +341,7 @@ TEST_F(pmu, children_add_nothing)
 	char c;
 
 	self->attr.inherit = 1;
-	fd = open_event(&self->attr, 0, -1, -1);
+	fd = tp_try_open(self->attr, 0, -1, -1, 0);
 	ASSERT_GE(fd, 0);
 	ASSERT_EQ(0, pipe(alive));
 
@@ -366,7 +365,7 @@ TEST_F(pmu, disabled_and_reset)
 	int fd;
 
 	self->attr.disabled = 1;
-	fd = open_event(&self->attr, 0, -1, -1);
+	fd = tp_try_open(self->attr, 0, -1, -1, 0);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_RESET, 0));
 	ASSERT_EQ(0, kparam_read(fd, &value));
 	EXPECT_EQ(hz(), value);
@@ -380,15 +379,15 @@ TEST_F(pmu, refusals)
 	EXPECT_EQ(-ENOENT, kparam_open((1ULL << 32) + 1));
 
 	other.use_clockid = 0;
-	EXPECT_EQ(-EINVAL, open_event(&other, 0, -1, kparam_open(PERF_INJECT_PARAM_HZ)));
-	EXPECT_EQ(-EINVAL, open_event(&self->attr, 0, -1, open_event(&other, 0, -1, -1)));
+	EXPECT_EQ(-EINVAL, tp_try_open(other, 0, -1, kparam_open(PERF_INJECT_PARAM_HZ), 0));
+	EXPECT_EQ(-EINVAL, tp_try_open(self->attr, 0, -1, tp_try_open(other, 0, -1, -1, 0), 0));
 
 	self->attr.read_format = PERF_FORMAT_GROUP;
-	EXPECT_EQ(-EINVAL, open_event(&self->attr, 0, -1, -1));
+	EXPECT_EQ(-EINVAL, tp_try_open(self->attr, 0, -1, -1, 0));
 
 	self->attr.read_format = 0;
 	self->attr.sample_period = 1;
-	EXPECT_EQ(-EOPNOTSUPP, open_event(&self->attr, 0, -1, -1));
+	EXPECT_EQ(-EOPNOTSUPP, tp_try_open(self->attr, 0, -1, -1, 0));
 }
 
 static int put_in_map(int map, int fd)
@@ -401,25 +400,18 @@ static int put_in_map(int map, int fd)
 	attr.key = (uintptr_t)&key;
 	attr.value = (uintptr_t)&fd;
 
-	return syscall(__NR_bpf, BPF_MAP_UPDATE_ELEM, &attr, sizeof(attr)) ? -errno : 0;
+	return tp_bpf(BPF_MAP_UPDATE_ELEM, &attr) ? -errno : 0;
 }
 
 TEST_F(pmu, not_for_bpf)
 {
 	struct perf_event_attr other = dummy_attr();
-	union bpf_attr attr;
-	int map;
+	int map = tp_bpf_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int), sizeof(int), 1, 0);
 
-	memset(&attr, 0, sizeof(attr));
-	attr.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY;
-	attr.key_size = sizeof(int);
-	attr.value_size = sizeof(int);
-	attr.max_entries = 1;
-	map = syscall(__NR_bpf, BPF_MAP_CREATE, &attr, sizeof(attr));
 	if (map < 0)
 		SKIP(return, "Cannot create a BPF map: %s", strerror(errno));
 
-	EXPECT_EQ(0, put_in_map(map, open_event(&other, 0, -1, -1)));
+	EXPECT_EQ(0, put_in_map(map, tp_try_open(other, 0, -1, -1, 0)));
 	EXPECT_EQ(-EOPNOTSUPP, put_in_map(map, kparam_open(PERF_INJECT_PARAM_HZ)));
 }
 

@@ -6,7 +6,7 @@
 #include "open_close_stream.h"
 
 #define ROUNDS		3
-#define DYNAMIC_EVENTS	TRACEFS "/dynamic_events"
+#define DYNAMIC_EVENTS	TP_TRACEFS "/dynamic_events"
 
 /* For FIXTURE_SETUP(). Returns NULL if the test is skipped. */
 static struct stream *define_and_stream(struct __test_metadata *_metadata,
@@ -17,7 +17,7 @@ static struct stream *define_and_stream(struct __test_metadata *_metadata,
 
 	if (geteuid())
 		SKIP(return NULL, "needs root");
-	ret = definition ? write_file(definition, DYNAMIC_EVENTS) : 0;
+	ret = definition ? tp_write_file(DYNAMIC_EVENTS, definition) : 0;
 	if (ret == -EINVAL || ret == -ENOENT)
 		SKIP(return NULL, "the kernel does not take '%s': see the config file", definition);
 	ASSERT_EQ(ret, 0);
@@ -26,7 +26,7 @@ static struct stream *define_and_stream(struct __test_metadata *_metadata,
 
 	stream = start_stream(_metadata, s);
 	if (!stream)
-		write_file("-:" PROBE_EVENT, DYNAMIC_EVENTS);
+		tp_write_file(DYNAMIC_EVENTS, "-:" PROBE_EVENT);
 	return stream;
 }
 
@@ -59,7 +59,7 @@ FIXTURE_SETUP(probe)
 
 FIXTURE_TEARDOWN_PARENT(probe)
 {
-	write_file("-:" PROBE_EVENT, DYNAMIC_EVENTS);
+	tp_write_file(DYNAMIC_EVENTS, "-:" PROBE_EVENT);
 }
 
 TEST_F_TIMEOUT(probe, close_and_delete, TIMEOUT)
@@ -68,22 +68,22 @@ TEST_F_TIMEOUT(probe, close_and_delete, TIMEOUT)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		struct perf_event_attr attr = source_attr(s);
-		int streamed = open_event(attr, self->stream->pid, -1), own;
+		int streamed = tp_try_open(attr, self->stream->pid, -1, -1, 0), own;
 
 		attr.inherit = 1;
-		own = open_event(attr, 0, -1);
+		own = tp_try_open(attr, 0, -1, -1, 0);
 		ASSERT_EQ(filter_own_hits(own, s), 0);
 		s->hit();
 		ASSERT_TRUE(run_in_child(s->hit));
-		ASSERT_EQ(read_count(own), 2);
+		ASSERT_EQ(tp_count(own), 2);
 		close(own);
 
 		wait_for_hits(self->stream);
-		ASSERT_GT(read_count(streamed), 0);
+		ASSERT_GT(tp_count(streamed), 0);
 		close(streamed);
 
-		ASSERT_EQ(write_file("-:" PROBE_EVENT, DYNAMIC_EVENTS), 0);
-		ASSERT_EQ(write_file(variant->definition, DYNAMIC_EVENTS), 0);
+		ASSERT_EQ(tp_write_file(DYNAMIC_EVENTS, "-:" PROBE_EVENT), 0);
+		ASSERT_EQ(tp_write_file(DYNAMIC_EVENTS, variant->definition), 0);
 	}
 }
 
@@ -106,12 +106,12 @@ FIXTURE_SETUP(eprobe)
 FIXTURE_TEARDOWN_PARENT(eprobe)
 {
 	ftrace_enable(&eprobe_source, false);
-	write_file("-:" PROBE_EVENT, DYNAMIC_EVENTS);
+	tp_write_file(DYNAMIC_EVENTS, "-:" PROBE_EVENT);
 }
 
 static int traced_lines(const char *text)
 {
-	FILE *trace = fopen(TRACEFS "/trace", "r");
+	FILE *trace = fopen(TP_TRACEFS "/trace", "r");
 	char line[256];
 	int lines = 0;
 
@@ -130,12 +130,12 @@ TEST_F_TIMEOUT(eprobe, beside_perf, TIMEOUT)
 	char filter[32];
 
 	snprintf(filter, sizeof(filter), "common_pid == %d", getpid());
-	ASSERT_EQ(write_file(filter, TRACEFS "/events/" PROBE_EVENT "/filter"), 0);
-	close(open(TRACEFS "/trace", O_WRONLY | O_TRUNC));
+	ASSERT_EQ(tp_write_file(TP_TRACEFS "/events/" PROBE_EVENT "/filter", filter), 0);
+	close(open(TP_TRACEFS "/trace", O_WRONLY | O_TRUNC));
 	ASSERT_EQ(ftrace_enable(&eprobe_source, true), 0);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		int fd = open_event(source_attr(&eprobe_source), 0, -1);
+		int fd = tp_try_open(source_attr(&eprobe_source), 0, -1, -1, 0);
 
 		ASSERT_GE(fd, 0);
 		open_hit_close(_metadata, &attached_to);
@@ -152,7 +152,7 @@ FIXTURE(function) { struct stream *stream; };
 
 FIXTURE_SETUP(function)
 {
-	if (access(TRACEFS "/set_ftrace_filter", F_OK))
+	if (access(TP_TRACEFS "/set_ftrace_filter", F_OK))
 		SKIP(return, "needs CONFIG_DYNAMIC_FTRACE");
 	self->stream = define_and_stream(_metadata, &function_source, NULL);
 }
@@ -167,7 +167,7 @@ static int open_function(struct __test_metadata *_metadata, pid_t pid)
 	int fd;
 
 	attr.disabled = 1;
-	fd = open_event(attr, pid, -1);
+	fd = tp_try_open(attr, pid, -1, -1, 0);
 	ASSERT_EQ(ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "ip == " PROBED_FUNCTION), 0);
 	ASSERT_EQ(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0), 0);
 	return fd;
@@ -180,11 +180,11 @@ TEST_F_TIMEOUT(function, close, TIMEOUT)
 
 	function_source.hit();
 	wait_for_hits(self->stream);
-	ASSERT_GT(read_count(streamed), 0);
+	ASSERT_GT(tp_count(streamed), 0);
 	close(streamed);
 
 	function_source.hit();
-	ASSERT_EQ(read_count(own), 2);
+	ASSERT_EQ(tp_count(own), 2);
 }
 
 TEST_F_TIMEOUT(function, fork_and_exit, TIMEOUT)

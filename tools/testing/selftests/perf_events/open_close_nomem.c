@@ -26,16 +26,16 @@ FIXTURE_SETUP(any)
 		SKIP(return, "needs CONFIG_FAILSLAB and CONFIG_FAULT_INJECTION_DEBUG_FS");
 	}
 
-	strncpy(self->verbose, read_file(FAILSLAB "/verbose"), 15);
-	strncpy(self->ignore_gfp_wait, read_file(FAILSLAB "/ignore-gfp-wait"), 15);
-	ASSERT_EQ(write_file("0", FAILSLAB "/verbose"), 0);
-	ASSERT_EQ(write_file("N", FAILSLAB "/ignore-gfp-wait"), 0);
+	strncpy(self->verbose, tp_peek_file(FAILSLAB "/verbose"), 15);
+	strncpy(self->ignore_gfp_wait, tp_peek_file(FAILSLAB "/ignore-gfp-wait"), 15);
+	ASSERT_EQ(tp_write_file(FAILSLAB "/verbose", "0"), 0);
+	ASSERT_EQ(tp_write_file(FAILSLAB "/ignore-gfp-wait", "N"), 0);
 }
 
 FIXTURE_TEARDOWN_PARENT(any)
 {
-	write_file(self->verbose, FAILSLAB "/verbose");
-	write_file(self->ignore_gfp_wait, FAILSLAB "/ignore-gfp-wait");
+	tp_write_file(FAILSLAB "/verbose", self->verbose);
+	tp_write_file(FAILSLAB "/ignore-gfp-wait", self->ignore_gfp_wait);
 	source_teardown(&variant->source);
 }
 
@@ -73,7 +73,7 @@ TEST_F_TIMEOUT(any, open_without_memory, TIMEOUT)
 		int fd;
 
 		fail_allocation(self->fail_nth, nth);
-		fd = open_event(attr, 0, -1);
+		fd = tp_try_open(attr, 0, -1, -1, 0);
 		failed = has_failed(self->fail_nth);
 		if (fd < 0) {
 			ASSERT_TRUE(failed);
@@ -81,7 +81,7 @@ TEST_F_TIMEOUT(any, open_without_memory, TIMEOUT)
 			continue;
 		}
 		s->hit();
-		ASSERT_EQ(read_count(fd), 1);
+		ASSERT_EQ(tp_count(fd), 1);
 		close(fd);
 	}
 	ASSERT_GT(refused, 0);
@@ -95,7 +95,7 @@ TEST_F_TIMEOUT(any, close_without_memory, TIMEOUT)
 	int nth;
 
 	for (nth = 1; failed; nth++) {
-		int fd = open_event(source_attr(s), 0, -1);
+		int fd = tp_try_open(source_attr(s), 0, -1, -1, 0);
 		__u64 *runs = attach_program(fd, source_prog_type(s), getpid(), 0);
 
 		ASSERT_TRUE(!!runs);

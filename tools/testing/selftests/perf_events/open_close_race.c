@@ -12,7 +12,7 @@
 
 #define ROUNDS		4
 #define SLOW_HIT_NS	30000000
-#define INSTANCE	TRACEFS "/instances/perf_test"
+#define INSTANCE	TP_TRACEFS "/instances/perf_test"
 #define CPU_ONLINE	"/sys/devices/system/cpu/cpu%d/online"
 
 /* Close the source, reopen it and remove it, with a slow hit in flight. */
@@ -23,19 +23,19 @@ static void race_round(struct __test_metadata *_metadata, const struct source *s
 	int own, streamed;
 	__u64 *runs, last_runs;
 
-	streamed = open_event(attr, stream->pid, -1);
+	streamed = tp_try_open(attr, stream->pid, -1, -1, 0);
 	attr.inherit = 1;
-	own = open_event(attr, 0, -1);
+	own = tp_try_open(attr, 0, -1, -1, 0);
 	ASSERT_GE(streamed, 0);
 	ASSERT_GE(own, 0);
 	ASSERT_EQ(filter_own_hits(own, s), 0);
 
 	s->hit();
 	ASSERT_TRUE(run_in_child(s->hit));
-	ASSERT_EQ(read_count(own), 2);
+	ASSERT_EQ(tp_count(own), 2);
 	close(own);
 	wait_for_hits(stream);
-	ASSERT_GT(read_count(streamed), 0);
+	ASSERT_GT(tp_count(streamed), 0);
 
 	runs = attach_program(streamed, source_prog_type(s), stream->pid, SLOW_HIT_NS);
 	ASSERT_TRUE(!!runs);
@@ -51,10 +51,10 @@ static void race_round(struct __test_metadata *_metadata, const struct source *s
 	wait_for_hits(stream);
 	last_runs = READ_SHARED(*runs);
 	ASSERT_EQ(source_create(s), 0);
-	streamed = open_event(source_attr(s), stream->pid, -1);
+	streamed = tp_try_open(source_attr(s), stream->pid, -1, -1, 0);
 	wait_for_hits(stream);
 	ASSERT_EQ(READ_SHARED(*runs), last_runs);
-	ASSERT_GT(read_count(streamed), 0);
+	ASSERT_GT(tp_count(streamed), 0);
 	close(streamed);
 }
 
@@ -101,7 +101,7 @@ FIXTURE_SETUP(shared)
 FIXTURE_TEARDOWN_PARENT(shared)
 {
 	if (self->offline_cpu)
-		write_file("1", CPU_ONLINE, self->offline_cpu);
+		tp_write_file(tp_format(CPU_ONLINE, self->offline_cpu), "1");
 	ftrace_enable(&variant->source, false);
 	rmdir(INSTANCE);
 }
@@ -156,7 +156,7 @@ static int toggle_instance(const void *source, bool on)
 
 	if (!on)
 		return rmdir(INSTANCE);
-	return mkdir(INSTANCE, 0700) ?: write_file("1", INSTANCE "/events/%s/enable", s->event);
+	return mkdir(INSTANCE, 0700) ?: tp_write_file(tp_format(INSTANCE "/events/%s/enable", s->event), "1");
 }
 
 TEST_F_TIMEOUT(shared, instances, TIMEOUT)
@@ -167,7 +167,7 @@ TEST_F_TIMEOUT(shared, instances, TIMEOUT)
 static int toggle_cpu(const void *arg, bool offline)
 {
 	const struct stream *stream = arg;
-	int ret = write_file(offline ? "0" : "1", CPU_ONLINE, stream->cpu);
+	int ret = tp_write_file(tp_format(CPU_ONLINE, stream->cpu), offline ? "0" : "1");
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
@@ -177,7 +177,7 @@ static int toggle_cpu(const void *arg, bool offline)
 
 TEST_F_TIMEOUT(shared, cpu_hotplug, TIMEOUT)
 {
-	if (*read_file(CPU_ONLINE, self->stream->cpu) != '1')
+	if (*tp_peek_file(tp_format(CPU_ONLINE, self->stream->cpu)) != '1')
 		SKIP(return, "CPU %d cannot go offline", self->stream->cpu);
 
 	self->offline_cpu = self->stream->cpu;
@@ -193,7 +193,7 @@ TEST_F_TIMEOUT(shared, no_sample_after_close, TIMEOUT)
 		.config	= PERF_COUNT_SW_DUMMY,
 	};
 	struct stream *stream = self->stream;
-	int output = open_event(dummy, -1, stream->cpu);
+	int output = tp_try_open(dummy, -1, stream->cpu, -1, 0);
 	struct perf_event_mmap_page *ring;
 
 	ring = mmap(NULL, getpagesize() + (1 << 20), PROT_READ, MAP_SHARED, output, 0);
@@ -203,7 +203,7 @@ TEST_F_TIMEOUT(shared, no_sample_after_close, TIMEOUT)
 	attr.sample_type = PERF_SAMPLE_STACK_USER;
 	attr.sample_stack_user = STACK_DUMP;
 	for (int round = 0; round < 100; round++) {
-		int fd = open_event(attr, stream->pid, stream->cpu);
+		int fd = tp_try_open(attr, stream->pid, stream->cpu, -1, 0);
 		__u64 head = READ_SHARED(ring->data_head);
 
 		ASSERT_EQ(ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output), 0);
@@ -234,14 +234,14 @@ TEST_F_TIMEOUT(shared, close_on_a_busy_cpu, TIMEOUT)
 
 	busy.sample_period = 1;
 	busy.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
-	fd = open_event(busy, stream->pid, stream->cpu);
+	fd = tp_try_open(busy, stream->pid, stream->cpu, -1, 0);
 	ASSERT_TRUE(mmap(NULL, 17 * getpagesize(), PROT_READ, MAP_SHARED, fd, 0) != MAP_FAILED);
 
 	idle.disabled = 1;
 	for (int round = 0; round < 100; round++) {
 		long before;
 
-		fd = open_event(idle, -1, stream->cpu);
+		fd = tp_try_open(idle, -1, stream->cpu, -1, 0);
 		ASSERT_GE(fd, 0);
 		wait_for_hits(stream);
 		before = sleeps();

@@ -3,7 +3,6 @@
 #ifndef OPEN_CLOSE_SOURCES_H
 #define OPEN_CLOSE_SOURCES_H
 
-#include <link.h>
 #include <linux/compiler.h>
 #include <sys/sysinfo.h>
 
@@ -46,7 +45,7 @@ static inline void hit_syscall(void)
 
 static inline void hit_module(void)
 {
-	write_file("1", "/sys/module/perf_test_event/parameters/hit");
+	tp_write_file("/sys/module/perf_test_event/parameters/hit", "1");
 }
 
 static inline void hit_kprobe(void)
@@ -74,29 +73,6 @@ static inline enum bpf_prog_type source_prog_type(const struct source *s)
 	return s->probe ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT;
 }
 
-static inline int address_to_offset(struct dl_phdr_info *info, size_t size, void *data)
-{
-	unsigned long *address = data;
-
-	for (int i = 0; i < info->dlpi_phnum; i++) {
-		unsigned long offset = *address - info->dlpi_addr - info->dlpi_phdr[i].p_vaddr;
-
-		if (info->dlpi_phdr[i].p_type == PT_LOAD && offset < info->dlpi_phdr[i].p_filesz) {
-			*address = info->dlpi_phdr[i].p_offset + offset;
-			return 1;
-		}
-	}
-	return 0;
-}
-
-static inline unsigned long file_offset(void (*func)(void))
-{
-	unsigned long address = (unsigned long)func;
-
-	dl_iterate_phdr(address_to_offset, &address);
-	return address;
-}
-
 /* Create PROBE_EVENT, or add one more place to it: one that is never hit. */
 static inline int source_add_probe(const struct source *s, bool sibling)
 {
@@ -104,17 +80,17 @@ static inline int source_add_probe(const struct source *s, bool sibling)
 
 	if (is_uprobe(s))
 		snprintf(line, sizeof(line), "p:" PROBE_EVENT " " PROBED_FILE ":%#lx",
-			 file_offset(sibling ? hit_module : hit_uprobe));
+			 tp_file_offset(sibling ? hit_module : hit_uprobe));
 	else
 		snprintf(line, sizeof(line), "p:" PROBE_EVENT " %s",
 			 sibling ? "ksys_sync" : PROBED_FUNCTION);
-	return write_file(line, TRACEFS "/%s_events", s->probe);
+	return tp_write_file(tp_format(TP_TRACEFS "/%s_events", s->probe), line);
 }
 
 static inline int source_create(const struct source *s)
 {
 	if (s->module)
-		return load_module(s->module, "");
+		return tp_load_module(s->module, "");
 	if (s->probe && s->event)
 		return source_add_probe(s, false) ?: source_add_probe(s, true);
 	return 0;
@@ -123,9 +99,9 @@ static inline int source_create(const struct source *s)
 static inline int source_destroy(const struct source *s)
 {
 	if (s->module)
-		return unload_module(s->module);
+		return tp_unload_module(s->module);
 	if (s->probe && s->event)
-		return write_file("-:" PROBE_EVENT, TRACEFS "/%s_events", s->probe);
+		return tp_write_file(tp_format(TP_TRACEFS "/%s_events", s->probe), "-:" PROBE_EVENT);
 	return 0;
 }
 
@@ -143,7 +119,7 @@ static inline void source_teardown(const struct source *s)
 
 static inline int pmu_type(const char *name)
 {
-	return atoi(read_file("/sys/bus/event_source/devices/%s/type", name));
+	return atoi(tp_peek_file(tp_format("/sys/bus/event_source/devices/%s/type", name)));
 }
 
 static inline struct perf_event_attr source_attr(const struct source *s)
@@ -155,15 +131,8 @@ static inline struct perf_event_attr source_attr(const struct source *s)
 		.type		= pmu_type(s->probe),
 		.config		= s->retprobe,
 		.config1	= (unsigned long)(is_uprobe(s) ? PROBED_FILE : PROBED_FUNCTION),
-		.probe_offset	= is_uprobe(s) ? file_offset(hit_uprobe) : 0,
+		.probe_offset	= is_uprobe(s) ? tp_file_offset(hit_uprobe) : 0,
 	};
-}
-
-/* In header_page, "commit" is one of the kernel's longs. */
-static inline bool is_compat_task(void)
-{
-	return sizeof(long) == 4 &&
-	       strstr(read_file(TRACEFS "/events/header_page"), "commit;\toffset:8;\tsize:8;");
 }
 
 /* For FIXTURE_SETUP(): create the source, or skip the test and say why. */
@@ -173,11 +142,11 @@ static inline bool source_setup(struct __test_metadata *_metadata, const struct 
 
 	if (geteuid())
 		SKIP(return false, "needs root");
-	if (access(TRACEFS "/events", F_OK))
-		SKIP(return false, "tracefs is not mounted at " TRACEFS);
+	if (access(TP_TRACEFS "/events", F_OK))
+		SKIP(return false, "tracefs is not mounted at " TP_TRACEFS);
 	if (s->probe && !pmu_type(s->probe))
 		SKIP(return false, "the kernel has no %s events", s->probe);
-	if (s->hit == hit_syscall && is_compat_task())
+	if (s->hit == hit_syscall && tp_is_compat_task())
 		SKIP(return false, "system call events can ignore 32-bit tasks on a 64-bit kernel");
 
 	ret = source_create(s);
@@ -203,17 +172,17 @@ static inline int filter_own_hits(int fd, const struct source *s)
 
 static inline int ftrace_enable(const struct source *s, bool on)
 {
-	return write_file(on ? "1" : "0", TRACEFS "/events/%s/enable", s->event);
+	return tp_write_file(tp_format(TP_TRACEFS "/events/%s/enable", s->event), on ? "1" : "0");
 }
 
 /* Open the source, hit it, and close it: the event must see just that hit. */
 static inline void open_hit_close(struct __test_metadata *_metadata, const struct source *s)
 {
-	int fd = open_event(source_attr(s), 0, -1);
+	int fd = tp_try_open(source_attr(s), 0, -1, -1, 0);
 
 	ASSERT_GE(fd, 0);
 	s->hit();
-	ASSERT_EQ(read_count(fd), 1);
+	ASSERT_EQ(tp_count(fd), 1);
 	close(fd);
 }
 

@@ -13,15 +13,6 @@ struct stream {
 	long	hits;
 };
 
-static void pin(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	sched_setaffinity(0, sizeof(cpus), &cpus);
-}
-
 static void run_stream(const struct source *s, struct stream *stream)
 {
 	char stack[STACK_DUMP];
@@ -53,13 +44,13 @@ static struct stream *start_stream(struct __test_metadata *_metadata, const stru
 		stream->cpu = cpu;
 	}
 
-	pin(stream->cpu);
+	tp_pin(0, stream->cpu);
 	pid = fork_helper();
 	ASSERT_GE(pid, 0);
 	if (!pid)
 		run_stream(s, stream);
 	stream->pid = pid;
-	pin(own_cpu);
+	tp_pin(0, own_cpu);
 	return stream;
 }
 
@@ -79,7 +70,7 @@ static pid_t start_forker(const struct source *s, int cpu)
 
 	if (pid)
 		return pid;
-	pin(cpu);
+	tp_pin(0, cpu);
 	while (run_in_child(s->hit))
 		;
 	_exit(1);
@@ -95,10 +86,10 @@ static void race_with_forks(struct __test_metadata *_metadata, const struct sour
 	ASSERT_GT(forker, 0);
 	attr.inherit = 1;
 	for (int round = 0; round < rounds; round++) {
-		int fd = open_event(attr, forker, -1);
+		int fd = tp_try_open(attr, forker, -1, -1, 0);
 
 		ASSERT_GE(fd, 0);
-		while (read_count(fd) <= round % 3) {
+		while (tp_count(fd) <= round % 3) {
 			ASSERT_EQ(waitpid(forker, NULL, WNOHANG), 0);
 			usleep(500);
 		}

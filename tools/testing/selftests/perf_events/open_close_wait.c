@@ -15,7 +15,7 @@
 
 static bool start_reader(struct __test_metadata *_metadata)
 {
-	int ret = load_module(READER, getenv("OPEN_CLOSE_READER") ?: "");
+	int ret = tp_load_module(READER, getenv("OPEN_CLOSE_READER") ?: "");
 
 	if (ret == -ENOENT)
 		SKIP(return false, READER ".ko has not been built");
@@ -25,7 +25,7 @@ static bool start_reader(struct __test_metadata *_metadata)
 
 static bool reader_holds(void)
 {
-	return *read_file("/sys/module/" READER "/parameters/holding") == 'Y';
+	return *tp_peek_file("/sys/module/" READER "/parameters/holding") == 'Y';
 }
 
 FIXTURE(any) {};
@@ -40,7 +40,7 @@ FIXTURE_SETUP(any)
 
 FIXTURE_TEARDOWN_PARENT(any)
 {
-	unload_module(READER);
+	tp_unload_module(READER);
 	source_teardown(&variant->source);
 }
 
@@ -57,8 +57,8 @@ TEST_F_TIMEOUT(any, reopen_and_remove, TIMEOUT)
 TEST_F_TIMEOUT(any, program, TIMEOUT)
 {
 	const struct source *s = &variant->source;
-	int fd = open_event(source_attr(s), 0, -1);
-	int other = open_event(source_attr(s), 0, -1);
+	int fd = tp_try_open(source_attr(s), 0, -1, -1, 0);
+	int other = tp_try_open(source_attr(s), 0, -1, -1, 0);
 	__u64 *runs = attach_program(fd, source_prog_type(s), getpid(), 0);
 
 	ASSERT_TRUE(!!runs);
@@ -68,7 +68,7 @@ TEST_F_TIMEOUT(any, program, TIMEOUT)
 	close(fd);
 	s->hit();
 	ASSERT_EQ(*runs, 1);
-	ASSERT_EQ(read_count(other), 2);
+	ASSERT_EQ(tp_count(other), 2);
 	close(other);
 	ASSERT_TRUE(reader_holds());
 }
@@ -83,7 +83,7 @@ TEST_F_TIMEOUT(any, inherit, TIMEOUT)
 	if (!s->event)
 		attr.config1 = (unsigned long)strcpy(name, (char *)(unsigned long)attr.config1);
 	attr.inherit = 1;
-	fd = open_event(attr, 0, -1);
+	fd = tp_try_open(attr, 0, -1, -1, 0);
 	ASSERT_GE(fd, 0);
 	ASSERT_EQ(filter_own_hits(fd, s), 0);
 
@@ -92,7 +92,7 @@ TEST_F_TIMEOUT(any, inherit, TIMEOUT)
 	for (int i = 0; i < 3; i++)
 		ASSERT_TRUE(run_in_child(s->hit));
 	s->hit();
-	ASSERT_EQ(read_count(fd), 4);
+	ASSERT_EQ(tp_count(fd), 4);
 	close(fd);
 	ASSERT_TRUE(reader_holds());
 }
@@ -105,7 +105,7 @@ TEST_F_TIMEOUT(any, program_outlives_child, TIMEOUT)
 	int fd;
 
 	attr.inherit = 1;
-	fd = open_event(attr, 0, -1);
+	fd = tp_try_open(attr, 0, -1, -1, 0);
 	runs = attach_program(fd, source_prog_type(s), getpid(), 0);
 	ASSERT_TRUE(!!runs);
 
@@ -129,7 +129,7 @@ FIXTURE_SETUP(shared)
 
 FIXTURE_TEARDOWN_PARENT(shared)
 {
-	unload_module(READER);
+	tp_unload_module(READER);
 	ftrace_enable(&variant->source, false);
 }
 
@@ -137,17 +137,17 @@ FIXTURE_TEARDOWN_PARENT(shared)
 TEST_F_TIMEOUT(shared, with_ftrace, TIMEOUT)
 {
 	const struct source *s = &variant->source;
-	int fd = open_event(source_attr(s), 0, -1);
+	int fd = tp_try_open(source_attr(s), 0, -1, -1, 0);
 
 	ASSERT_EQ(ftrace_enable(s, true), 0);
 	s->hit();
-	ASSERT_EQ(read_count(fd), 1);
+	ASSERT_EQ(tp_count(fd), 1);
 	close(fd);
 
-	fd = open_event(source_attr(s), 0, -1);
+	fd = tp_try_open(source_attr(s), 0, -1, -1, 0);
 	ASSERT_EQ(ftrace_enable(s, false), 0);
 	s->hit();
-	ASSERT_EQ(read_count(fd), 1);
+	ASSERT_EQ(tp_count(fd), 1);
 	close(fd);
 
 	ASSERT_EQ(ftrace_enable(s, true), 0);
@@ -167,13 +167,13 @@ FIXTURE_SETUP(core)
 
 FIXTURE_TEARDOWN_PARENT(core)
 {
-	unload_module(READER);
-	write_file("!perf_test", TRACEFS "/synthetic_events");
+	tp_unload_module(READER);
+	tp_write_file(TP_TRACEFS "/synthetic_events", "!perf_test");
 }
 
 static void wait_until_blocked(struct __test_metadata *_metadata, pid_t pid, const char *where)
 {
-	while (!strstr(read_file("/proc/%d/wchan", pid), where)) {
+	while (!strstr(tp_peek_file(tp_format("/proc/%d/wchan", pid)), where)) {
 		ASSERT_EQ(waitpid(pid, NULL, WNOHANG), 0);
 		ASSERT_TRUE(reader_holds());
 		usleep(20000);
@@ -188,26 +188,26 @@ TEST_F_TIMEOUT(core, fork_during_close, TIMEOUT)
 	pid_t closer;
 	int fd;
 
-	if (write_file("perf_test u64 value", TRACEFS "/synthetic_events"))
+	if (tp_write_file(TP_TRACEFS "/synthetic_events", "perf_test u64 value"))
 		SKIP(return, "cannot create a synthetic event");
 	if (!start_reader(_metadata))
 		return;
 
 	synthetic = tracepoint_attr("synthetic/perf_test");
 	attr.inherit = 1;
-	fd = open_event(attr, 0, -1);
+	fd = tp_try_open(attr, 0, -1, -1, 0);
 	ASSERT_EQ(filter_own_hits(fd, &signal_source), 0);
 
 	closer = fork();
 	if (!closer)
-		_exit(close(open_event(synthetic, 0, -1)));
+		_exit(close(tp_try_open(synthetic, 0, -1, -1, 0)));
 	wait_until_blocked(_metadata, closer, "synchronize_srcu");
 
 	ASSERT_TRUE(run_in_child(hit_tracepoint));
-	ASSERT_EQ(read_count(fd), 1);
+	ASSERT_EQ(tp_count(fd), 1);
 	ASSERT_TRUE(reader_holds());
 
-	ASSERT_EQ(unload_module(READER), 0);
+	ASSERT_EQ(tp_unload_module(READER), 0);
 	ASSERT_TRUE(exits_cleanly(closer));
 }
 
@@ -223,7 +223,7 @@ static int loop_unprivileged(struct perf_event_attr attr, struct loop *loop)
 		return 1;
 
 	while (!READ_SHARED(loop->stop) && loop->closes < 2 * BACKLOG_MAX) {
-		if (close(open_event(attr, 0, -1)))
+		if (close(tp_try_open(attr, 0, -1, -1, 0)))
 			return 1;
 		WRITE_SHARED(loop->closes, loop->closes + 1);
 	}
@@ -236,7 +236,7 @@ TEST_F_TIMEOUT(core, backlog_is_bounded, TIMEOUT)
 	struct loop *loop = shared_memory();
 	pid_t looper;
 
-	if (atoi(read_file("/proc/sys/kernel/perf_event_paranoid")) > 2)
+	if (atoi(tp_peek_file("/proc/sys/kernel/perf_event_paranoid")) > 2)
 		SKIP(return, "perf_event_paranoid keeps unprivileged users out");
 	if (!start_reader(_metadata))
 		return;
@@ -253,7 +253,7 @@ TEST_F_TIMEOUT(core, backlog_is_bounded, TIMEOUT)
 	ASSERT_TRUE(reader_holds());
 
 	WRITE_SHARED(loop->stop, true);
-	ASSERT_EQ(unload_module(READER), 0);
+	ASSERT_EQ(tp_unload_module(READER), 0);
 	ASSERT_TRUE(exits_cleanly(looper));
 }
 
@@ -266,7 +266,7 @@ static __u64 *count_own_calls(const char *function)
 	};
 
 	/* The program runs on every CPU. */
-	return attach_program(open_event(attr, -1, sched_getcpu()), BPF_PROG_TYPE_KPROBE,
+	return attach_program(tp_try_open(attr, -1, sched_getcpu(), -1, 0), BPF_PROG_TYPE_KPROBE,
 			      getpid(), 0);
 }
 
@@ -277,7 +277,7 @@ TEST_F_TIMEOUT(core, first_open, TIMEOUT)
 
 	if (!pmu_type("kprobe"))
 		SKIP(return, "the kernel has no kprobe events");
-	if (isdigit(*read_file("/sys/devices/system/cpu/nohz_full")))
+	if (isdigit(*tp_peek_file("/sys/devices/system/cpu/nohz_full")))
 		SKIP(return, "with nohz_full, the first open waits so as not to interrupt");
 
 	waits = count_own_calls("synchronize_rcu");
@@ -293,7 +293,7 @@ TEST_F_TIMEOUT(core, first_open, TIMEOUT)
 		usleep(1200000);
 		waits_before = READ_SHARED(*waits);
 		kicks_before = READ_SHARED(*kicks);
-		fd = open_event(attr, 0, -1);
+		fd = tp_try_open(attr, 0, -1, -1, 0);
 		ASSERT_GE(fd, 0);
 		ASSERT_EQ(READ_SHARED(*waits), waits_before);
 		if (READ_SHARED(*kicks) != kicks_before)

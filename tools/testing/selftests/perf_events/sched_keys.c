@@ -9,10 +9,11 @@
  */
 #define _GNU_SOURCE
 
-#include "tp_cgroup.h"
-#include "tp_event.h"
-#include "tp_ring.h"
-#include "tp_sleeper.h"
+#include "kselftest_harness.h"
+#include "lib/cgroup.h"
+#include "lib/event.h"
+#include "lib/ring.h"
+#include "lib/sleeper.h"
 
 #define KPROBE_TYPE	"/sys/bus/event_source/devices/kprobe/type"
 

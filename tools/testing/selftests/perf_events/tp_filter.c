@@ -9,8 +9,9 @@
 
 #include <sys/stat.h>
 
-#include "tp_kprobe.h"
-#include "tp_random.h"
+#include "kselftest_harness.h"
+#include "lib/kprobe.h"
+#include "lib/random.h"
 
 #define RAW_SYSCALL	"raw_syscalls/sys_enter"
 #define INSTANCE	TP_TRACEFS "/instances/perf_selftest"

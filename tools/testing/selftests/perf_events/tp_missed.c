@@ -14,7 +14,9 @@
 #include <sys/wait.h>
 
 #include "kselftest_harness.h"
-#include "tp_missed.h"
+#include "lib/missed.h"
+#include "lib/ring.h"
+#include "lib/uprobe.h"
 
 /* Closing a probe waits for grace periods, which are long on a busy emulator. */
 #undef TEST_TIMEOUT_DEFAULT
@@ -57,90 +59,24 @@ static void hit(int times)
 		not_inlined();
 }
 
-static bool tracefs_append(const char *file, const char *text)
+static void add_uprobe(char kind)
 {
-	char path[128];
-	bool ok;
-	int fd;
-
-	snprintf(path, sizeof(path), TRACEFS "%s", file);
-	fd = open(path, O_WRONLY | O_APPEND);
-	if (fd < 0)
-		return false;
-	ok = write(fd, text, strlen(text)) > 0;
-	close(fd);
-	return ok;
-}
-
-static bool add_uprobe(char kind)
-{
-	unsigned long start, end, offset, addr = (unsigned long)hit_once;
-	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[4096];
-	bool ok = false;
-
-	while (maps && fgets(line, sizeof(line), maps)) {
-		if (sscanf(line, "%lx-%lx %*s %lx", &start, &end, &offset) != 3 ||
-		    addr < start || addr >= end)
-			continue;
-
-		snprintf(line, sizeof(line), "%c:" PROBE_EVENT " /proc/self/exe:%#lx",
-			 kind, addr - start + offset);
-		ok = tracefs_append("uprobe_events", line);
-		break;
-	}
-	if (maps)
-		fclose(maps);
-	return ok;
+	tp_write_file(TP_UPROBE_EVENTS, tp_format("%c:" PROBE_EVENT " /proc/self/exe:%#lx", kind,
+						  tp_file_offset(hit_once)));
 }
 
 static void remove_probe(void)
 {
-	tracefs_append("dynamic_events", "-:" PROBE_EVENT);
-}
-
-static struct perf_event_mmap_page *map_ring(int fd)
-{
-	return mmap(NULL, (RING_PAGES + 1) * getpagesize(), PROT_READ | PROT_WRITE,
-		    MAP_SHARED, fd, 0);
-}
-
-/* For a ring that has not wrapped. */
-static int count_samples(struct perf_event_mmap_page *ring)
-{
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	struct perf_event_header *header;
-	int samples = 0;
-
-	for (uint64_t pos = 0; pos < head; pos += header->size) {
-		header = (void *)ring + ring->data_offset + pos;
-		samples += header->type == PERF_RECORD_SAMPLE;
-	}
-	return samples;
+	tp_write_file(TP_TRACEFS "/dynamic_events", "-:" PROBE_EVENT);
 }
 
 /* Returns the CPU to which this task and its future children are now bound. */
 static int stay_on_cpu(void)
 {
 	int cpu = sched_getcpu();
-	cpu_set_t set;
 
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	return sched_setaffinity(0, sizeof(set), &set) ? -1 : cpu;
-}
-
-static void wait_until_asleep(pid_t pid)
-{
-	char path[64], state = 0;
-	FILE *f;
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	while (state != 'S' && (f = fopen(path, "r"))) {
-		if (fscanf(f, "%*d (%*[^)]) %c", &state) != 1 || state != 'S')
-			usleep(1000);
-		fclose(f);
-	}
+	tp_pin(0, cpu);
+	return cpu;
 }
 
 static void reap(pid_t pid)
@@ -155,10 +91,10 @@ static const char *unmet_requirement(void)
 
 	if (geteuid())
 		return "needs root";
-	if (event_id(PRCTL_EVENT) < 0)
-		return "needs tracefs at " TRACEFS;
+	if (!tp_exists(PRCTL_EVENT))
+		return "needs tracefs at " TP_TRACEFS;
 
-	prog = load_program(BPF_PROG_TYPE_TRACEPOINT, RETURN_0);
+	prog = tp_program(BPF_PROG_TYPE_TRACEPOINT, TP_RETURN_0);
 	if (prog < 0)
 		return "needs CONFIG_BPF_EVENTS";
 	close(prog);
@@ -191,22 +127,22 @@ FIXTURE_SETUP(source)
 	if (unmet)
 		SKIP(return, "%s", unmet);
 
-	if (strstr(variant->event, "syscalls/") && is_compat_task())
+	if (strstr(variant->event, "syscalls/") && tp_is_compat_task())
 		SKIP(return, "a compat task does not hit %s", variant->event);
 
 	/* Do not test another variant's probe by mistake. */
 	remove_probe();
-	ASSERT_LT(event_id(PROBE_EVENT), 0);
+	ASSERT_FALSE(tp_exists(PROBE_EVENT));
 
 	self->type = BPF_PROG_TYPE_KPROBE;
 	if (variant->kprobe)
-		tracefs_append("kprobe_events", variant->kprobe);
+		tp_write_file(TP_TRACEFS "/kprobe_events", variant->kprobe);
 	else if (variant->uprobe)
 		add_uprobe(variant->uprobe);
 	else
 		self->type = BPF_PROG_TYPE_TRACEPOINT;
 
-	if (event_id(variant->event) < 0)
+	if (!tp_exists(variant->event))
 		SKIP(return, "this kernel lacks the event: see the config file");
 }
 
@@ -218,19 +154,18 @@ FIXTURE_TEARDOWN_PARENT(source)
 
 TEST_F(source, vetoed_hits_are_missed)
 {
-	int counter = open_event(variant->event, ATTR(), 0, -1);
-	int sampler = open_event(variant->event, SAMPLER(.read_format = PERF_FORMAT_LOST), 0, -1);
-	int disabled = open_event(variant->event, ATTR(.disabled = 1), 0, -1);
-	int elsewhere = open_event(variant->event, ATTR(), getppid(), -1);
-	struct perf_event_mmap_page *ring = map_ring(sampler);
+	int counter = tp_try_open_named(variant->event, ATTR(), 0, -1);
+	int sampler = tp_try_open_named(variant->event, SAMPLER(.read_format = PERF_FORMAT_LOST), 0, -1);
+	int disabled = tp_try_open_named(variant->event, ATTR(.disabled = 1), 0, -1);
+	int elsewhere = tp_try_open_named(variant->event, ATTR(), getppid(), -1);
+	struct tp_ring ring = tp_map(sampler, RING_PAGES, false);
 	uint64_t values[2];
 	int stranger;
 
-	ASSERT_TRUE(ring != MAP_FAILED);
 	hit(3);
 	EXPECT_TALLY(counter, .count = 3);
 
-	stranger = attach_stranger(variant->event, self->type, RETURN_0);
+	stranger = tp_attach_stranger(variant->event, self->type, TP_RETURN_0);
 	ASSERT_GE(stranger, 0);
 	hit(HITS);
 	close(stranger);
@@ -240,7 +175,7 @@ TEST_F(source, vetoed_hits_are_missed)
 	EXPECT_TALLY(sampler, .count = 7, .bpf = HITS);
 	EXPECT_TALLY(disabled, .count = 0);
 	EXPECT_TALLY(elsewhere, .count = 0);
-	EXPECT_EQ(7, count_samples(ring));
+	EXPECT_EQ(7, tp_samples(&ring));
 
 	/* PERF_FORMAT_LOST is still only about the ring. */
 	ASSERT_EQ(sizeof(values), read(sampler, values, sizeof(values)));
@@ -249,21 +184,20 @@ TEST_F(source, vetoed_hits_are_missed)
 
 TEST_F(source, bypass)
 {
-	int owner = open_event(variant->event, ATTR(), 0, -1);
-	int counter = open_event(variant->event, ATTR(.bypass_bpf = 1), 0, -1);
-	int sampler = open_event(variant->event, SAMPLER(.bypass_bpf = 1), 0, -1);
-	int plain = open_event(variant->event, ATTR(), 0, -1);
-	struct perf_event_mmap_page *ring = map_ring(sampler);
+	int owner = tp_try_open_named(variant->event, ATTR(), 0, -1);
+	int counter = tp_try_open_named(variant->event, ATTR(.bypass_bpf = 1), 0, -1);
+	int sampler = tp_try_open_named(variant->event, SAMPLER(.bypass_bpf = 1), 0, -1);
+	int plain = tp_try_open_named(variant->event, ATTR(), 0, -1);
+	struct tp_ring ring = tp_map(sampler, RING_PAGES, false);
 	struct tally t;
 
 	ASSERT_GE(counter, 0);
-	ASSERT_TRUE(ring != MAP_FAILED);
-	ASSERT_EQ(0, attach_program(owner, self->type, RETURN_RANDOM));
+	ASSERT_EQ(0, tp_bpf_attach(owner, tp_program(self->type, TP_RETURN_RANDOM)));
 	hit(HITS);
 
 	EXPECT_TALLY(counter, .count = HITS);
 	EXPECT_TALLY(sampler, .count = HITS);
-	EXPECT_EQ(HITS, count_samples(ring));
+	EXPECT_EQ(HITS, tp_samples(&ring));
 
 	/* The verdict still holds for the others, the program's own event too. */
 	t = read_tally(plain);
@@ -290,17 +224,17 @@ FIXTURE_TEARDOWN_PARENT(missed)
 	remove_probe();
 	/* Loading a program that calls bpf_trace_printk() enables it in ftrace. */
 	if (self->printk_loaded)
-		tracefs_append("events/" PRINTK_EVENT "/enable", "0");
+		tp_write_file(TP_TRACEFS "/events/" TP_PRINTK_EVENT "/enable", "0");
 }
 
 TEST_F(missed, children_and_reset)
 {
-	int fd = open_event(PRCTL_EVENT, ATTR(.inherit = 1), 0, -1);
-	int bypass_fd = open_event(PRCTL_EVENT, ATTR(.inherit = 1, .bypass_bpf = 1), 0, -1);
-	int own = open_event(PRCTL_EVENT, ATTR(), 0, -1);
+	int fd = tp_try_open_named(PRCTL_EVENT, ATTR(.inherit = 1), 0, -1);
+	int bypass_fd = tp_try_open_named(PRCTL_EVENT, ATTR(.inherit = 1, .bypass_bpf = 1), 0, -1);
+	int own = tp_try_open_named(PRCTL_EVENT, ATTR(), 0, -1);
 	pid_t dead, alive;
 
-	ASSERT_GE(attach_stranger(PRCTL_EVENT, BPF_PROG_TYPE_TRACEPOINT, RETURN_0), 0);
+	ASSERT_GE(tp_attach_stranger(PRCTL_EVENT, BPF_PROG_TYPE_TRACEPOINT, TP_RETURN_0), 0);
 	hit(1);
 
 	dead = fork();
@@ -335,9 +269,9 @@ TEST_F(missed, children_and_reset)
 
 TEST_F(missed, filter_makes_an_upper_bound)
 {
-	int fd = open_event(PRCTL_EVENT, ATTR(), 0, -1);
-	int match = open_event(PRCTL_EVENT, ATTR(.bypass_bpf = 1), 0, -1);
-	int reject = open_event(PRCTL_EVENT, ATTR(.bypass_bpf = 1), 0, -1);
+	int fd = tp_try_open_named(PRCTL_EVENT, ATTR(), 0, -1);
+	int match = tp_try_open_named(PRCTL_EVENT, ATTR(.bypass_bpf = 1), 0, -1);
+	int reject = tp_try_open_named(PRCTL_EVENT, ATTR(.bypass_bpf = 1), 0, -1);
 	char own_pid[32];
 
 	/* BPF overwrites the record's header, which a filter must still see. */
@@ -345,7 +279,7 @@ TEST_F(missed, filter_makes_an_upper_bound)
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "option == -1"));
 	ASSERT_EQ(0, ioctl(match, PERF_EVENT_IOC_SET_FILTER, own_pid));
 	ASSERT_EQ(0, ioctl(reject, PERF_EVENT_IOC_SET_FILTER, "option != -1"));
-	ASSERT_GE(attach_stranger(PRCTL_EVENT, BPF_PROG_TYPE_TRACEPOINT, RETURN_0), 0);
+	ASSERT_GE(tp_attach_stranger(PRCTL_EVENT, BPF_PROG_TYPE_TRACEPOINT, TP_RETURN_0), 0);
 	hit(HITS);
 
 	EXPECT_TALLY(fd, .bpf = HITS);
@@ -356,13 +290,13 @@ TEST_F(missed, filter_makes_an_upper_bound)
 /* A TRACE_EVENT's program runs while perf's buffer for this context is in use. */
 TEST_F(missed, recursion)
 {
-	int outer = open_event(PRCTL_EVENT, ATTR(), 0, -1);
-	int sampler = open_event(PRINTK_EVENT, SAMPLER(), 0, -1);
-	int counter = open_event(PRINTK_EVENT, ATTR(), 0, -1);
+	int outer = tp_try_open_named(PRCTL_EVENT, ATTR(), 0, -1);
+	int sampler = tp_try_open_named(TP_PRINTK_EVENT, SAMPLER(), 0, -1);
+	int counter = tp_try_open_named(TP_PRINTK_EVENT, ATTR(), 0, -1);
 	struct tally t;
 
 	self->printk_loaded = true;
-	ASSERT_EQ(0, attach_program(outer, BPF_PROG_TYPE_TRACEPOINT, CALL_PRINTK));
+	ASSERT_EQ(0, tp_bpf_attach(outer, tp_program(BPF_PROG_TYPE_TRACEPOINT, TP_CALL_PRINTK)));
 	hit(HITS);
 
 	EXPECT_TALLY(outer, .count = HITS);
@@ -375,15 +309,15 @@ TEST_F(missed, recursion)
 /* A kprobe's program runs before perf takes that buffer, but no other can run in it. */
 TEST_F(missed, nested_program)
 {
-	int fd = open_event(PRINTK_EVENT, SAMPLER(), 0, -1);
-	int bypass_fd = open_event(PRINTK_EVENT, SAMPLER(.bypass_bpf = 1), 0, -1);
+	int fd = tp_try_open_named(TP_PRINTK_EVENT, SAMPLER(), 0, -1);
+	int bypass_fd = tp_try_open_named(TP_PRINTK_EVENT, SAMPLER(.bypass_bpf = 1), 0, -1);
 
-	if (!tracefs_append("kprobe_events", "p" KPROBE))
+	if (tp_write_file(TP_TRACEFS "/kprobe_events", "p" KPROBE))
 		SKIP(return, "needs CONFIG_KPROBE_EVENTS and CONFIG_SECURITY");
 
 	self->printk_loaded = true;
-	ASSERT_GE(attach_stranger(PROBE_EVENT, BPF_PROG_TYPE_KPROBE, CALL_PRINTK), 0);
-	ASSERT_GE(attach_stranger(PRINTK_EVENT, BPF_PROG_TYPE_TRACEPOINT, RETURN_1), 0);
+	ASSERT_GE(tp_attach_stranger(PROBE_EVENT, BPF_PROG_TYPE_KPROBE, TP_CALL_PRINTK), 0);
+	ASSERT_GE(tp_attach_stranger(TP_PRINTK_EVENT, BPF_PROG_TYPE_TRACEPOINT, TP_RETURN_1), 0);
 	hit(HITS);
 
 	EXPECT_TALLY(fd, .bpf = HITS);
@@ -406,25 +340,24 @@ static long long warnings(void)
 TEST_F(missed, oversize)
 {
 	long long warned = warnings();
-	struct perf_event_mmap_page *ring;
+	struct tp_ring ring;
 	static struct user_event event;
 	int sampler, counter;
 	struct tally t;
 
 	if (user_event_register(&event))
 		SKIP(return, "needs CONFIG_USER_EVENTS%s",
-		     is_compat_task() ? ", with ioctls for a compat task" : "");
+		     tp_is_compat_task() ? ", with ioctls for a compat task" : "");
 
-	sampler = open_event(USER_EVENT, SAMPLER(), 0, -1);
-	counter = open_event(USER_EVENT, ATTR(), 0, -1);
-	ring = map_ring(sampler);
-	ASSERT_TRUE(ring != MAP_FAILED);
+	sampler = tp_try_open_named(USER_EVENT, SAMPLER(), 0, -1);
+	counter = tp_try_open_named(USER_EVENT, ATTR(), 0, -1);
+	ring = tp_map(sampler, RING_PAGES, false);
 
 	for (int i = 0; i < HITS; i++)
 		ASSERT_TRUE(user_event_write(&event, i % 4 ? OVERSIZE : 4));
 
 	EXPECT_TALLY(sampler, .count = HITS / 4, .size = HITS - HITS / 4);
-	EXPECT_EQ(HITS / 4, count_samples(ring));
+	EXPECT_EQ(HITS / 4, tp_samples(&ring));
 
 	t = read_tally(counter);
 	EXPECT_EQ(HITS, t.count + t.size);
@@ -442,7 +375,7 @@ TEST_F(missed, target_task)
 
 	ASSERT_GE(cpu, 0);
 	ASSERT_EQ(0, pipe(pipefd));
-	ASSERT_GE(attach_stranger(event, BPF_PROG_TYPE_TRACEPOINT, RETURN_0), 0);
+	ASSERT_GE(tp_attach_stranger(event, BPF_PROG_TYPE_TRACEPOINT, TP_RETURN_0), 0);
 
 	child = fork();
 	ASSERT_GE(child, 0);
@@ -453,9 +386,9 @@ TEST_F(missed, target_task)
 		_exit(0);
 	}
 
-	wait_until_asleep(child);
-	fd = open_event(event, ATTR(), child, cpu);
-	bypass_fd = open_event(event, ATTR(.bypass_bpf = 1), child, cpu);
+	tp_wait_for_sleep(child);
+	fd = tp_try_open_named(event, ATTR(), child, cpu);
+	bypass_fd = tp_try_open_named(event, ATTR(.bypass_bpf = 1), child, cpu);
 	for (int i = 0; i < 20; i++) {
 		int unread;
 
@@ -464,7 +397,7 @@ TEST_F(missed, target_task)
 		/* Preempted on its way out of the wait, it would look asleep too. */
 		while (!ioctl(pipefd[0], FIONREAD, &unread) && unread)
 			usleep(1000);
-		wait_until_asleep(child);
+		tp_wait_for_sleep(child);
 	}
 
 	/* There may be more: an interrupt can wake some task while the child runs. */
@@ -482,11 +415,11 @@ TEST_F(missed, target_task)
 TEST_F(missed, own_wakeups)
 {
 	int cpu = stay_on_cpu();
-	int fd = open_event(PRCTL_EVENT, SAMPLER(.wakeup_events = 1), 0, -1);
-	int waking = open_event("sched/sched_waking", SAMPLER(), -1, cpu);
+	int fd = tp_try_open_named(PRCTL_EVENT, SAMPLER(.wakeup_events = 1), 0, -1);
+	int waking = tp_try_open_named("sched/sched_waking", SAMPLER(), -1, cpu);
 	struct tally t;
 
-	ASSERT_TRUE(map_ring(fd) != MAP_FAILED);
+	tp_map(fd, RING_PAGES, false);
 	ASSERT_GE(waking, 0);
 
 	for (int i = 0; i < 10; i++) {
@@ -496,7 +429,7 @@ TEST_F(missed, own_wakeups)
 		if (!reader)
 			_exit(poll(&(struct pollfd) { fd, POLLIN }, 1, -1) != 1);
 
-		wait_until_asleep(reader);
+		tp_wait_for_sleep(reader);
 		hit(1);
 		ASSERT_EQ(reader, waitpid(reader, NULL, 0));
 	}
@@ -514,10 +447,10 @@ TEST_F(missed, own_functions)
 	struct tally t;
 	int fd;
 
-	if (access(TRACEFS "set_ftrace_filter", F_OK))
+	if (access(TP_TRACEFS "/set_ftrace_filter", F_OK))
 		SKIP(return, "needs CONFIG_DYNAMIC_FTRACE");
 
-	fd = open_event("ftrace/function", SAMPLER(.exclude_callchain_user = 1), 0, -1);
+	fd = tp_try_open_named("ftrace/function", SAMPLER(.exclude_callchain_user = 1), 0, -1);
 	ASSERT_GE(fd, 0);
 	hit(HITS);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
@@ -533,7 +466,7 @@ TEST_F(missed, bypass_needs_privilege)
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
 		.type		= PERF_TYPE_TRACEPOINT,
-		.config		= event_id(PRCTL_EVENT),
+		.config		= tp_id(PRCTL_EVENT),
 		.exclude_kernel	= 1,
 	};
 	FILE *f = fopen("/proc/sys/kernel/perf_event_paranoid", "r");
@@ -546,10 +479,10 @@ TEST_F(missed, bypass_needs_privilege)
 		SKIP(return, "needs perf_event_paranoid from 0 to 2");
 
 	ASSERT_EQ(0, seteuid(NOBODY));
-	EXPECT_GE(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), 0);
+	EXPECT_GE(tp_try_open(attr, 0, -1, -1, 0), 0);
 
 	attr.bypass_bpf = 1;
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	fd = tp_try_open(attr, 0, -1, -1, 0);
 	EXPECT_EQ(EPERM, fd < 0 ? errno : 0);
 	ASSERT_EQ(0, seteuid(0));
 }
@@ -561,13 +494,13 @@ TEST_F(missed, only_for_tracing_events)
 		.type	= PERF_TYPE_SOFTWARE,
 		.config	= PERF_COUNT_SW_DUMMY,
 	};
-	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	int fd = tp_try_open(attr, 0, -1, -1, 0);
 
 	ASSERT_GE(fd, 0);
 	EXPECT_TALLY(fd, 0, -1, -1, -1, -1);
 
 	attr.bypass_bpf = 1;
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	fd = tp_try_open(attr, 0, -1, -1, 0);
 	EXPECT_EQ(EINVAL, fd < 0 ? errno : 0);
 }
 

@@ -14,8 +14,9 @@
 #include <sys/epoll.h>
 #include <sys/utsname.h>
 
-#include "tp_event.h"
-#include "tp_ring.h"
+#include "kselftest_harness.h"
+#include "lib/event.h"
+#include "lib/ring.h"
 
 #define TYPE	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 		 PERF_SAMPLE_CPU | PERF_SAMPLE_RAW)

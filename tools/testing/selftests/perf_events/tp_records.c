@@ -18,8 +18,9 @@
 
 #include <sys/eventfd.h>
 
-#include "tp_random.h"
-#include "tp_ring.h"
+#include "kselftest_harness.h"
+#include "lib/random.h"
+#include "lib/ring.h"
 #include "tp_sources.h"
 
 #define noinline	__attribute__((__noinline__))

@@ -8,7 +8,7 @@
 
 #include <sys/wait.h>
 
-#include "tp_kprobe.h"
+#include "lib/kprobe.h"
 
 #define TP_KEYS		8
 #define TP_KEY_BASE	8	/* no valid mode of faccessat() is this high */

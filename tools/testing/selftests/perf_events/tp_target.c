@@ -11,13 +11,14 @@
 
 #include <sys/wait.h>
 
-#include <linux/bpf.h>
 #include <linux/hw_breakpoint.h>
 
-#include "tp_cgroup.h"
-#include "tp_event.h"
-#include "tp_ring.h"
-#include "tp_sleeper.h"
+#include "kselftest_harness.h"
+#include "lib/bpf.h"
+#include "lib/cgroup.h"
+#include "lib/event.h"
+#include "lib/ring.h"
+#include "lib/sleeper.h"
 
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define SCHEDSTATS	"/proc/sys/kernel/sched_schedstats"
@@ -79,7 +80,7 @@ FIXTURE_TEARDOWN_PARENT(wake)
 	tp_cgroup_remove(&self->cgroup);
 }
 
-static struct observer observe(FIXTURE_DATA(wake) *self, struct perf_event_attr attr, int group)
+static struct observer observe(FIXTURE_DATA(wake) * self, struct perf_event_attr attr, int group)
 {
 	int fd = tp_open(attr, self->sleeper->pid, 0, group);
 
@@ -198,7 +199,7 @@ TEST_F(wake, filter)
 	EXPECT_HITS(no, 0, 0);
 }
 
-static void check_group(struct __test_metadata *_metadata, FIXTURE_DATA(wake) *self, int leader)
+static void check_group(struct __test_metadata *_metadata, FIXTURE_DATA(wake) * self, int leader)
 {
 	struct perf_event_attr attr = self->attr;
 	struct observer on, off;
@@ -380,22 +381,11 @@ TEST_F(wake, refresh)
 	EXPECT_HITS(o, 13, 8);
 }
 
-static void check_bpf(struct __test_metadata *_metadata, FIXTURE_DATA(wake) *self, int verdict)
+static void check_bpf(struct __test_metadata *_metadata, FIXTURE_DATA(wake) * self, int verdict)
 {
-	struct bpf_insn insns[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = verdict },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
 	struct observer o = observe(self, self->attr, -1);
-	union bpf_attr attr;
-	int prog;
+	int prog = tp_program(BPF_PROG_TYPE_TRACEPOINT, verdict ? TP_RETURN_1 : TP_RETURN_0);
 
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = BPF_PROG_TYPE_TRACEPOINT;
-	attr.insns = (unsigned long)insns;
-	attr.insn_cnt = ARRAY_SIZE(insns);
-	attr.license = (unsigned long)"GPL";
-	prog = syscall(__NR_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
 	if (prog < 0)
 		SKIP(return, "cannot load a BPF program: %s", strerror(errno));
 	tp_must(ioctl(o.fd, PERF_EVENT_IOC_SET_BPF, prog));

@@ -4,7 +4,8 @@
 
 #include <sys/wait.h>
 
-#include "tp_uprobe.h"
+#include "kselftest_harness.h"
+#include "lib/uprobe.h"
 
 #define PROBE		"perf_selftest/inherit"
 

@@ -6,7 +6,8 @@
 
 #include <sys/wait.h>
 
-#include "tp_uprobe.h"
+#include "kselftest_harness.h"
+#include "lib/uprobe.h"
 
 #define REF_CTR_SHIFT	32
 

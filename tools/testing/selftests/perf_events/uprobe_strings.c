@@ -6,8 +6,9 @@
 
 #include <sys/param.h>
 
-#include "tp_ring.h"
-#include "tp_uprobe.h"
+#include "kselftest_harness.h"
+#include "lib/ring.h"
+#include "lib/uprobe.h"
 
 #define PROBE		"perf_selftest/strings"
 #define ENABLE		TP_TRACEFS "/events/" PROBE "/enable"

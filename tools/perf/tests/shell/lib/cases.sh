@@ -11,6 +11,17 @@ set -euo pipefail
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 
+# Some tests first record into $DATA, and then read from there. To record on a slow
+# machine and read on another, set PERF_TEST_STAGE to "record" and then to "read",
+# and name the same directory in PERF_TEST_DATA.
+DATA=${PERF_TEST_DATA:-$SCRATCH/data}
+
+# stage record|read: is that part of the test to run?
+stage() {
+	mkdir -p "$DATA"
+	[ "${PERF_TEST_STAGE:-$1}" = "$1" ]
+}
+
 # check NAME COMMAND...: one test, in an empty directory. It fails at the first
 # command that fails, and only then shows its output.
 check() {

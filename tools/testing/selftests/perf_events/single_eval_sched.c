@@ -1,25 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events that give perf more than a record: a target task, or a count. */
-#include "tests.h"
-#include "tp_missed.h"
+#include "single_eval.h"
 
 #define ROUNDS 20
-
-/* Where the format file says that a field is. */
-static int offset_of(const char *event, const char *field)
-{
-	char line[256], pattern[64], *found = NULL;
-	FILE *f;
-
-	sprintf(line, TRACEFS "events/%s/format", event);
-	sprintf(pattern, " %s;\toffset:", field);
-	f = fopen(line, "r");
-	while (f && !found && fgets(line, sizeof(line), f))
-		found = strstr(line, pattern);
-	REQUIRE(found);
-	fclose(f);
-	return atoi(found + strlen(pattern));
-}
 
 /* Each record of @perf is in @instance, whose session enclosed it, in the same order. */
 static void expect_within(struct consumer *perf, struct consumer *instance, size_t size)
@@ -33,20 +16,6 @@ static void expect_within(struct consumer *perf, struct consumer *instance, size
 			REQUIRE(next < nr);
 		} while (memcmp(instance->cpu[0].records[next++].header + 1, wanted + 1,
 				size - sizeof(*wanted)));
-	}
-}
-
-static void wait_until_asleep(pid_t pid)
-{
-	char path[64], state = 0;
-
-	sprintf(path, "/proc/%d/stat", pid);
-	while (state != 'S') {
-		FILE *f = fopen(path, "r");
-
-		REQUIRE(f && fscanf(f, "%*d (%*[^)]) %c", &state) == 1);
-		fclose(f);
-		usleep(1000);
 	}
 }
 
@@ -68,18 +37,18 @@ static void wakeup(void)
 	}
 
 	sprintf(filter, "pid == %d", child);
-	wait_until_asleep(child);
+	tp_wait_for_sleep(child);
 	a = instance_open("a", event, filter);
 	b = instance_open("b", event, filter);
 	target = perf_open(event, filter, child);
 	for (int i = 0; i < ROUNDS; i++) {
 		EQUAL(write(pipefd[1], &c, 1), 1);
-		wait_until_asleep(child);
+		tp_wait_for_sleep(child);
 	}
 
 	EQUAL(drain(target, 0), ROUNDS);
-	expect_within(target, a, offset_of(event, "target_cpu") + sizeof(int));
-	expect_within(target, b, offset_of(event, "target_cpu") + sizeof(int));
+	expect_within(target, a, tp_field(event, "target_cpu").offset + sizeof(int));
+	expect_within(target, b, tp_field(event, "target_cpu").offset + sizeof(int));
 	EQUAL(a->cpu[0].nr, ROUNDS);
 	EQUAL(b->cpu[0].nr, ROUNDS);
 }
@@ -87,7 +56,7 @@ static void wakeup(void)
 static void runtime(void)
 {
 	const char *event = "sched/sched_stat_runtime";
-	int offset = offset_of(event, "runtime");
+	int offset = tp_field(event, "runtime").offset;
 	struct consumer *a, *b, *perf;
 	long long sum = 0;
 	char filter[32];

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Files, sysctls, CPUs and clocks for the tracepoint tests.
+ * Files, sysctls, CPUs and clocks for the tests of perf events.
  *
  * A helper that cannot do its job says why and fails the test by exiting, so
  * a fixture that changes the system undoes it in FIXTURE_TEARDOWN_PARENT().
@@ -12,6 +12,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +23,7 @@
 
 #include <linux/types.h>
 
-#include "kselftest_harness.h"
+#include "kselftest.h"
 
 #define TP_MSEC		1000000ULL
 
@@ -48,6 +50,18 @@ static inline long __tp_must(long ret, const char *call, const char *file, int l
 /* The result of a call that returns a negative number and errno on failure. */
 #define tp_must(call)	__tp_must(call, #call, __FILE__, __LINE__)
 
+/* For a path. The result lasts until the next call. */
+static inline __printf(1, 2) const char *tp_format(const char *fmt, ...)
+{
+	static char text[PATH_MAX];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	return text;
+}
+
 static inline char *tp_read_file(const char *path, char *buf, size_t size)
 {
 	int fd = open(path, O_RDONLY);
@@ -61,6 +75,19 @@ static inline char *tp_read_file(const char *path, char *buf, size_t size)
 	buf[len] = '\0';
 	close(fd);
 	return buf;
+}
+
+/* The start of a file, or "" if it cannot be read. Lasts until the next call. */
+static inline const char *tp_peek_file(const char *path)
+{
+	static char text[256];
+	int fd = open(path, O_RDONLY);
+	ssize_t len = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
+
+	text[len < 0 ? 0 : len] = '\0';
+	if (fd >= 0)
+		close(fd);
+	return text;
 }
 
 /* Returns 0 or a negative errno. Never truncates: that clears kprobe_events. */
@@ -82,13 +109,25 @@ static inline long tp_read_long(const char *path)
 	return atol(tp_read_file(path, buf, sizeof(buf)));
 }
 
-static inline void tp_write_long(const char *path, long value)
+static inline void tp_must_write(const char *path, const char *text)
+{
+	if (tp_write_file(path, text))
+		tp_die("cannot write '%s' to %s: %m", text, path);
+}
+
+/* Returns 0 or a negative errno. */
+static inline int tp_try_write_long(const char *path, long value)
 {
 	char buf[32];
 
 	snprintf(buf, sizeof(buf), "%ld", value);
-	if (tp_write_file(path, buf))
-		tp_die("cannot write %s to %s: %m", buf, path);
+	return tp_write_file(path, buf);
+}
+
+static inline void tp_write_long(const char *path, long value)
+{
+	if (tp_try_write_long(path, value))
+		tp_die("cannot write %ld to %s: %m", value, path);
 }
 
 static inline void tp_restore_sysctl(const char *path, long value)
@@ -117,6 +156,14 @@ static inline __u64 tp_clock(clockid_t clock)
 static inline __u64 tp_now(void)
 {
 	return tp_clock(CLOCK_MONOTONIC);
+}
+
+static inline void tp_wait_for_sleep(pid_t pid)
+{
+	while (!strstr(tp_peek_file(tp_format("/proc/%d/stat", pid)), ") S ")) {
+		tp_must(kill(pid, 0));
+		usleep(1000);
+	}
 }
 
 /* Use the CPU for @ns. Reading this clock also hits sched_stat_runtime. */

@@ -17,7 +17,7 @@
 
 #include <linux/futex.h>
 
-#include "tp_system.h"
+#include "system.h"
 
 /* Shared between the processes. */
 struct tp_sleeper {

@@ -38,5 +38,5 @@ TRACE_EVENT(dirt,
 
 #undef TRACE_INCLUDE_PATH
 #define TRACE_INCLUDE_PATH .
-#define TRACE_INCLUDE_FILE events
+#define TRACE_INCLUDE_FILE single_eval_events
 #include <trace/define_trace.h>

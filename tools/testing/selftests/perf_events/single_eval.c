@@ -1,25 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * perf events and ftrace instances share one evaluation of a trace event.
+ *
  * With no argument, run every test. With "fire", cause 100 hits and print how
  * many evaluations they took. With "quick", leave out the tests after which new
  * instances must be made. With other text, run the tests whose name has it.
  */
-#include <fcntl.h>
-#include <sched.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "tests.h"
-
-void run_on(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	REQUIRE(!sched_setaffinity(0, sizeof(set), &set));
-}
+#include "lib/module.h"
+#include "single_eval.h"
 
 int ask(struct request request)
 {
@@ -48,7 +38,7 @@ void check_hit(const struct record *record, __u32 seq, __u32 bytes)
 		REQUIRE(array[i] == byte_of(seq, i));
 }
 
-static bool passes(const struct test *test)
+static void run(const struct test *test)
 {
 	pid_t child = fork();
 	int status;
@@ -64,28 +54,44 @@ static bool passes(const struct test *test)
 		else
 			clear_instance(name);
 	}
-	printf("%sok - %s\n", status ? "not " : "", test->name);
-	return !status;
+	ksft_test_result(!status, "%s\n", test->name);
 }
 
 int main(int argc, char **argv)
 {
-	const struct test *groups[] = { view_tests, sched_tests, stream_tests };
+	const struct test *groups[] = { view_tests, sched_tests, stream_tests }, *chosen[64];
 	const char *wanted = argc > 1 ? argv[1] : "";
-	bool ok = true;
+	bool loaded = tp_exists(HIT_EVENT);
+	int nr = 0;
 
-	setlinebuf(stdout);
-	run_on(0);
+	if (tp_missing())
+		ksft_exit_skip("%s\n", tp_missing());
+	if (!loaded && tp_load_module("single_eval", ""))
+		ksft_exit_skip("cannot load test_modules/single_eval.ko: %m\n");
+
+	tp_pin(0, 0);
 	if (!strcmp(wanted, "fire")) {
 		printf("%d\n", ask((struct request) { HIT, 100 }));
 		return 0;
 	}
 
-	for (int i = 0; i < ARRAY_SIZE(groups); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		for (const struct test *test = groups[i]; test->name; test++) {
+			REQUIRE(nr < ARRAY_SIZE(chosen));
 			if (strcmp(wanted, "quick") ? !!strstr(test->name, wanted) : !test->spoils)
-				ok &= passes(test);
+				chosen[nr++] = test;
 		}
 	}
-	return !ok;
+
+	ksft_print_header();
+	ksft_set_plan(nr);
+	for (int i = 0; i < nr; i++)
+		run(chosen[i]);
+
+	if (!loaded) {
+		for (char name[] = "a"; name[0] <= 'c'; name[0]++)
+			remove_instance(name);
+		tp_unload_module("single_eval");
+	}
+	ksft_finished();
 }

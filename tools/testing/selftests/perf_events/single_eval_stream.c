@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "tests.h"
+#include "single_eval.h"
 
 #define BATCH	200
 #define CYCLES	2
@@ -22,7 +22,7 @@ static void *stream(void *arg)
 {
 	int cpu = (long)arg;
 
-	run_on(cpu);
+	tp_pin(0, cpu);
 	for (__u32 seq = 0; !finished; seq += BATCH) {
 		ask((struct request) { HIT, BATCH, seq });
 		for (int s = 0; s < ARRAY_SIZE(stayers) && stayers[s]; s++) {
@@ -80,7 +80,7 @@ static void churn(const char *steps)
 	start_stream();
 
 	for (int cycle = 0; cycle < CYCLES; cycle++) {
-		run_on(cycle % CPUS);
+		tp_pin(0, cycle % CPUS);
 		for (const char *step = steps; *step; step++) {
 			int s = *step;
 

@@ -3,7 +3,7 @@
 #ifndef TP_RANDOM_H
 #define TP_RANDOM_H
 
-#include "tp_system.h"
+#include "system.h"
 
 static __u64 tp_random_state;
 

@@ -3,7 +3,7 @@
 #ifndef TP_UPROBE_H
 #define TP_UPROBE_H
 
-#include "tp_event.h"
+#include "event.h"
 
 #define TP_UPROBE_TYPE		"/sys/bus/event_source/devices/uprobe/type"
 #define TP_UPROBE_EVENTS	TP_TRACEFS "/uprobe_events"

@@ -11,7 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "tp_missed.h"
+#include "lib/missed.h"
 
 static struct user_event event;
 
@@ -45,9 +45,9 @@ static int write_events(int times)
 	return 0;
 }
 
-static void attach(const char *name, enum program program)
+static void attach(const char *name, enum tp_program program)
 {
-	if (attach_stranger(name, BPF_PROG_TYPE_TRACEPOINT, program) < 0)
+	if (tp_attach_stranger(name, BPF_PROG_TYPE_TRACEPOINT, program) < 0)
 		err(1, "%s", name);
 }
 
@@ -62,9 +62,9 @@ int main(int argc, char **argv)
 		return write_events(atoi(argv[2]));
 
 	if (!strcmp(argv[1], "veto"))
-		attach("syscalls/sys_enter_prctl", RETURN_0);
+		attach("syscalls/sys_enter_prctl", TP_RETURN_0);
 	else if (!strcmp(argv[1], "nest"))
-		attach("task/task_prctl_unknown", CALL_PRINTK);
+		attach("task/task_prctl_unknown", TP_CALL_PRINTK);
 	else if (strcmp(argv[1], "user"))
 		errx(2, "unknown action %s", argv[1]);
 	else if (user_event_register(&event))

@@ -3,7 +3,7 @@
 #ifndef TP_KPROBE_H
 #define TP_KPROBE_H
 
-#include "tp_event.h"
+#include "event.h"
 
 #define TP_KPROBE		"perf_selftest/prctl"
 #define TP_KPROBE_EVENTS	TP_TRACEFS "/kprobe_events"

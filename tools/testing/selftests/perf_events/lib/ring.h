@@ -7,10 +7,12 @@
 
 #include <linux/perf_event.h>
 
-#include "tp_system.h"
+#include "system.h"
 
 struct tp_ring {
 	struct perf_event_mmap_page *page;
+	int fd;
+	size_t size;		/* of the data */
 	bool backward;
 	__u64 seen;		/* the position up to which records were read */
 };
@@ -43,7 +45,7 @@ struct tp_tally {
 /* A backward ring is mapped read-only, so the kernel overwrites it. */
 static inline struct tp_ring tp_map(int fd, int pages, bool backward)
 {
-	struct tp_ring ring = { .backward = backward };
+	struct tp_ring ring = { .fd = fd, .size = pages * getpagesize(), .backward = backward };
 
 	ring.page = mmap(NULL, (pages + 1) * getpagesize(),
 			 backward ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -55,6 +57,11 @@ static inline struct tp_ring tp_map(int fd, int pages, bool backward)
 static inline void tp_unmap(struct tp_ring *ring)
 {
 	tp_must(munmap(ring->page, ring->page->data_offset + ring->page->data_size));
+}
+
+static inline __u64 tp_ring_head(struct tp_ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
 static inline void tp_ring_copy(struct tp_ring *ring, void *to, __u64 from, size_t len)
@@ -69,37 +76,52 @@ static inline void tp_ring_copy(struct tp_ring *ring, void *to, __u64 from, size
 	memcpy(to + first, data, len - first);
 }
 
-/* Copy out the record at @pos, which must end by @end, and return its size. */
-static inline size_t tp_ring_record(struct tp_ring *ring, union tp_record *rec, __u64 pos,
-				    __u64 end)
+static inline size_t __tp_ring_record(struct tp_ring *ring, struct perf_event_header *rec,
+				      size_t room, __u64 pos, __u64 end)
 {
 	size_t size;
 
-	tp_ring_copy(ring, rec, pos, sizeof(rec->header));
-	size = rec->header.size;
-	if (!size || size % 8 || size > sizeof(*rec) || size > end - pos)
+	tp_ring_copy(ring, rec, pos, sizeof(*rec));
+	size = rec->size;
+	if (!size || size % 8 || size > room || size > end - pos)
 		tp_die("a record of %zu bytes, with %llu in the ring", size, end - pos);
 	tp_ring_copy(ring, rec, pos, size);
 	return size;
 }
 
-/* Take the oldest unread record, if there is one. */
-static inline bool tp_next(struct tp_ring *ring, union tp_record *rec)
+static inline bool __tp_next(struct tp_ring *ring, struct perf_event_header *rec, size_t room)
 {
-	__u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	__u64 head = tp_ring_head(ring);
 
 	if (head == ring->seen)
 		return false;
 
 	if (ring->backward) {
 		while (head != ring->seen)
-			head += tp_ring_record(ring, rec, head, ring->seen);
-		ring->seen -= rec->header.size;
+			head += __tp_ring_record(ring, rec, room, head, ring->seen);
+		ring->seen -= rec->size;
 	} else {
-		ring->seen += tp_ring_record(ring, rec, ring->seen, head);
+		ring->seen += __tp_ring_record(ring, rec, room, ring->seen, head);
 		__atomic_store_n(&ring->page->data_tail, ring->seen, __ATOMIC_RELEASE);
 	}
 	return true;
+}
+
+/*
+ * Copy out the record at @pos, which must end by @end, and return its size. @rec
+ * points to a union tp_record, or to any other type that begins with a header.
+ */
+#define tp_ring_record(ring, rec, pos, end) \
+	__tp_ring_record(ring, (void *)(rec), sizeof(*(rec)), pos, end)
+
+/* Take the oldest unread record, if there is one. */
+#define tp_next(ring, rec)	__tp_next(ring, (void *)(rec), sizeof(*(rec)))
+
+/* Drop all unread records of a forward ring. */
+static inline void tp_skip_all(struct tp_ring *ring)
+{
+	ring->seen = tp_ring_head(ring);
+	__atomic_store_n(&ring->page->data_tail, ring->seen, __ATOMIC_RELEASE);
 }
 
 struct tp_cursor {

@@ -2,8 +2,7 @@
 /* What each of several consumers sees of a known series of hits. */
 #include <time.h>
 
-#include "tests.h"
-#include "tp_missed.h"
+#include "single_eval.h"
 
 #define HITS 100
 
@@ -118,7 +117,7 @@ static int histogram_hits(struct consumer *c)
 	int hits = -1;
 	FILE *f;
 
-	snprintf(line, sizeof(line), TRACEFS "instances/%s/events/%s/hist", c->instance, c->event);
+	snprintf(line, sizeof(line), TP_TRACEFS "/instances/%s/events/%s/hist", c->instance, c->event);
 	f = fopen(line, "r");
 	REQUIRE(f);
 	while (fgets(line, sizeof(line), f) && sscanf(line, " Hits: %d", &hits) != 1)
@@ -224,7 +223,7 @@ static void headers(void)
 /* BPF overwrites the header of perf's record, and its verdict is for perf alone. */
 static void bpf_veto(void)
 {
-	REQUIRE(attach_stranger(HIT_EVENT, BPF_PROG_TYPE_TRACEPOINT, RETURN_0) >= 0);
+	REQUIRE(tp_attach_stranger(HIT_EVENT, BPF_PROG_TYPE_TRACEPOINT, TP_RETURN_0) >= 0);
 	open_all(HIT_EVENT, NULL);
 	fire();
 

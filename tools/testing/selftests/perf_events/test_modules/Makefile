@@ -3,6 +3,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 obj-m += perf_test_event.o perf_test_reader.o
 CFLAGS_perf_test_event.o := -I$(src)
+obj-m += single_eval.o
+CFLAGS_single_eval.o := -I$(src)
 
 # Without a kernel to build against, the tests that need a module are skipped.
 ifeq ($(KERNELRELEASE),)

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
-#include "consumer.h"
-#include "tp_missed.h"
+#include "single_eval_consumer.h"
 
-#define INSTANCES	TRACEFS "instances/"
+#define INSTANCES	TP_TRACEFS "/instances/"
 #define RING_SIZE	(256 * 1024)
 #define MAX_RECORDS	4096
 
@@ -27,7 +25,7 @@ struct sample {
 	__u64 time;
 	__u64 period;
 	__u32 size;
-	__u8 data[];
+	__u8 data[2 * OVERSIZE];
 };
 
 void equal(long long actual, long long expected, const char *what, const char *func, int line)
@@ -45,7 +43,7 @@ static struct consumer *consumer_new(const char *instance, const char *event)
 	REQUIRE(c);
 	c->instance = instance;
 	c->event = event;
-	c->id = event_id(event);
+	c->id = tp_id(event);
 	REQUIRE(c->id > 0);
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		c->cpu[cpu].records = calloc(MAX_RECORDS, sizeof(struct record));
@@ -66,13 +64,11 @@ struct consumer *perf_open(const char *event, const char *filter, pid_t pid)
 	};
 
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		int fd = open_event(event, attr, pid, cpu);
+		int fd = tp_try_open_named(event, attr, pid, cpu);
 
 		REQUIRE(fd >= 0);
 		c->cpu[cpu].fd = fd;
-		c->cpu[cpu].ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE,
-					MAP_SHARED, fd, 0);
-		REQUIRE(c->cpu[cpu].ring != MAP_FAILED);
+		c->cpu[cpu].ring = tp_map(fd, RING_SIZE / getpagesize(), false);
 		REQUIRE(!filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter));
 		REQUIRE(!ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
 	}
@@ -81,16 +77,7 @@ struct consumer *perf_open(const char *event, const char *filter, pid_t pid)
 
 void instance_write(struct consumer *c, const char *file, const char *text)
 {
-	char path[256];
-	int fd;
-
-	snprintf(path, sizeof(path), INSTANCES "%s/%s", c->instance, file);
-	fd = open(path, O_WRONLY);
-	if (fd < 0 || write(fd, text, strlen(text)) < 0) {
-		printf("# cannot write '%s' to %s: %m\n", text, path);
-		exit(1);
-	}
-	close(fd);
+	tp_must_write(tp_format(INSTANCES "%s/%s", c->instance, file), text);
 }
 
 void instance_write_event(struct consumer *c, const char *file, const char *text)
@@ -138,8 +125,8 @@ void consumer_close(struct consumer *c)
 		consumer_stop(c);
 
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		if (c->cpu[cpu].ring)
-			munmap(c->cpu[cpu].ring, getpagesize() + RING_SIZE);
+		if (!c->instance)
+			tp_unmap(&c->cpu[cpu].ring);
 		if (c->cpu[cpu].fd >= 0)
 			close(c->cpu[cpu].fd);
 		forget(c, cpu);
@@ -190,23 +177,12 @@ static void add(struct consumer *c, int cpu, struct record record)
 
 static void drain_perf(struct consumer *c, int cpu)
 {
-	struct perf_event_mmap_page *ring = c->cpu[cpu].ring;
-	__u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	void *data = (void *)ring + ring->data_offset;
-	__u64 buf[65536 / 8];
-	struct sample *s = (void *)buf;
+	struct sample s;
 
-	for (__u64 pos = ring->data_tail; pos < head; pos += s->header.size) {
-		size_t start = pos % RING_SIZE;
-		size_t size = ((struct perf_event_header *)(data + start))->size;
-		size_t first = size < RING_SIZE - start ? size : RING_SIZE - start;
-
-		memcpy(buf, data + start, first);
-		memcpy((void *)buf + first, data, size - first);
-		EQUAL(s->header.type, PERF_RECORD_SAMPLE);
-		add(c, cpu, (struct record) { s->time, s->period, s->size, { s->data } });
+	while (tp_next(&c->cpu[cpu].ring, &s)) {
+		EQUAL(s.header.type, PERF_RECORD_SAMPLE);
+		add(c, cpu, (struct record) { s.time, s.period, s.size, { s.data } });
 	}
-	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
 }
 
 static void parse_subbuffer(struct consumer *c, int cpu, struct subbuffer *sub)

@@ -6,7 +6,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include "tp_event.h"
+#include "event.h"
 
 struct tp_cgroup {
 	char path[64];

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finding tracepoints and their fields, and opening perf events on them. */
+/* Opening, controlling and reading perf events. */
 #ifndef TP_EVENT_H
 #define TP_EVENT_H
-
-#include <stdarg.h>
 
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -11,9 +9,7 @@
 
 #include <linux/perf_event.h>
 
-#include "tp_system.h"
-
-#define TP_TRACEFS	"/sys/kernel/tracing"
+#include "tracefs.h"
 
 /* A prctl() with this option hits the tracepoint and does nothing else. */
 #define TP_PRCTL	"task/task_prctl_unknown"
@@ -21,70 +17,6 @@
 
 /* In common_flags */
 #define TP_FLAG_IRQS_OFF 0x01
-
-struct tp_field {
-	unsigned int offset;
-	unsigned int size;
-};
-
-/* What the tests need and do not have, or NULL. */
-static inline const char *tp_missing(void)
-{
-	cpu_set_t set;
-
-	if (geteuid())
-		return "needs root";
-	if (access(TP_TRACEFS "/events", F_OK))
-		return "needs tracefs at " TP_TRACEFS;
-	tp_must(sched_getaffinity(0, sizeof(set), &set));
-	if (!CPU_ISSET(0, &set) || !CPU_ISSET(1, &set))
-		return "needs CPUs 0 and 1";
-	return NULL;
-}
-
-/* @name is "system/event". The result lasts until the next call. */
-static inline char *tp_path(const char *name, const char *file)
-{
-	static char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), TP_TRACEFS "/events/%s/%s", name, file);
-	return path;
-}
-
-static inline bool tp_exists(const char *name)
-{
-	return !access(tp_path(name, "id"), F_OK);
-}
-
-static inline int tp_id(const char *name)
-{
-	return tp_read_long(tp_path(name, "id"));
-}
-
-static inline struct tp_field tp_field(const char *name, const char *field)
-{
-	char format[8192], scalar[64], array[64], *at;
-	struct tp_field f;
-
-	tp_read_file(tp_path(name, "format"), format, sizeof(format));
-	snprintf(scalar, sizeof(scalar), " %s;", field);
-	snprintf(array, sizeof(array), " %s[", field);
-	at = strstr(format, scalar) ?: strstr(format, array);
-	if (!at || sscanf(strchr(at, ';'), "; offset:%u; size:%u", &f.offset, &f.size) != 2)
-		tp_die("%s has no field %s", name, field);
-	return f;
-}
-
-/* The value of an integer field, without sign extension. */
-static inline __u64 tp_value(const void *raw, struct tp_field f)
-{
-	union { __u8 b; __u16 w; __u32 l; __u64 q; } v;
-
-	if (f.size > sizeof(v))
-		tp_die("a field of %u bytes is not an integer", f.size);
-	memcpy(&v, raw + f.offset, f.size);
-	return f.size == 1 ? v.b : f.size == 2 ? v.w : f.size == 4 ? v.l : v.q;
-}
 
 static inline struct perf_event_attr tp_counter(int id)
 {
@@ -112,10 +44,24 @@ static inline struct perf_event_attr tp_software(int config)
 	return attr;
 }
 
+/* Returns a descriptor or a negative errno, and leaves that in errno too. */
 static inline int tp_try_open(struct perf_event_attr attr, pid_t pid, int cpu, int group,
 			      unsigned long flags)
 {
-	return syscall(__NR_perf_event_open, &attr, pid, cpu, group, flags);
+	int fd;
+
+	attr.size = sizeof(attr);
+	fd = syscall(__NR_perf_event_open, &attr, pid, cpu, group, flags);
+	return fd < 0 ? -errno : fd;
+}
+
+/* The same for the trace event @name, with the other attributes from @attr. */
+static inline int tp_try_open_named(const char *name, struct perf_event_attr attr, pid_t pid,
+				    int cpu)
+{
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = tp_exists(name) ? tp_id(name) : -1;
+	return tp_try_open(attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static inline int tp_open(struct perf_event_attr attr, pid_t pid, int cpu, int group)
@@ -171,9 +117,9 @@ static inline __u64 tp_event_id(int fd)
 /* Word @n of what read() gives: the count, then what read_format asks for. */
 static inline __u64 tp_read(int fd, unsigned int n)
 {
-	__u64 words[5];
+	__u64 words[8];
 
-	if (tp_must(read(fd, words, sizeof(words))) <= n * sizeof(words[0]))
+	if ((size_t)tp_must(read(fd, words, sizeof(words))) <= n * sizeof(words[0]))
 		tp_die("the event has no word %u", n);
 	return words[n];
 }

@@ -9,7 +9,7 @@
 #include <asm/apic.h>
 #include <asm/nmi.h>
 
-#include "request.h"
+#include "single_eval_request.h"
 
 struct hit {
 	enum context context;
@@ -23,7 +23,7 @@ static u32 evaluate(const struct hit *hit);
 static void fill_bytes(u8 *bytes, const struct hit *hit);
 
 #define CREATE_TRACE_POINTS
-#include "events.h"
+#include "single_eval_events.h"
 
 static atomic_t evaluations;
 static struct dentry *control;

@@ -1,25 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A perf event or an ftrace instance, and the raw records that it received. */
-#ifndef CONSUMER_H
-#define CONSUMER_H
+#ifndef SINGLE_EVAL_CONSUMER_H
+#define SINGLE_EVAL_CONSUMER_H
 
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include <linux/perf_event.h>
-
-#include "eval-module/request.h"
+#include "lib/missed.h"
+#include "lib/ring.h"
+#include "test_modules/single_eval_request.h"
 
 #define CPUS		2
 #define HIT_EVENT	"single_eval/hit"
 
-/* Ends the test, which has a process of its own. */
-#define REQUIRE(condition) do {							\
-	if (!(condition)) {							\
-		printf("# %s:%d: failed: %s\n", __func__, __LINE__, #condition);	\
-		exit(1);							\
-	}									\
+/* These end the test, which has a process of its own. */
+#define REQUIRE(condition) do {				\
+	if (!(condition))				\
+		tp_die("failed: %s", #condition);	\
 } while (0)
 
 #define EQUAL(actual, expected) equal(actual, expected, #actual, __func__, __LINE__)
@@ -66,7 +60,7 @@ struct consumer {
 	int id;
 	struct {
 		int fd;
-		struct perf_event_mmap_page *ring;
+		struct tp_ring ring;
 		/* The records of @event that drain() has read, and how many others. */
 		struct record *records;
 		int nr, others;

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef TESTS_H
-#define TESTS_H
+#ifndef SINGLE_EVAL_H
+#define SINGLE_EVAL_H
 
-#include "consumer.h"
-
-#define ARRAY_SIZE(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#include "single_eval_consumer.h"
 
 /* A test starts on CPU 0 with no consumers, may use instances a to c, and passes by returning. */
 struct test {
@@ -16,8 +14,6 @@ struct test {
 
 /* Each ends with an empty entry. */
 extern const struct test view_tests[], sched_tests[], stream_tests[];
-
-void run_on(int cpu);
 
 /* Returns how many evaluations there were meanwhile. */
 int ask(struct request request);

@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source-path=SCRIPTDIR
+
+# shellcheck source=../lib/cases.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/cases.sh"
+
+export PERF_CONFIG=/dev/null PERF_BUILDID_DIR=$SCRATCH/buildid TZ=UTC
+
+# record NAME ARGUMENT...
+record() {
+	perf record -B --no-bpf-event -o "$DATA/$1" "${@:2}"
+}
+
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+}
+
+# refused_early REGEX OPTION...: nothing is run and nothing is overwritten.
+refused_early() {
+	echo old >kept
+	refuses "$1" perf record -o kept "${@:2}" -- touch ran
+	equal "$(ls) $(cat kept)" 'kept old'
+}
+
+# script FILE OPTION...: FILE is a name that record() was given, or a path.
+script() {
+	local file=$1
+
+	[[ $file == */* ]] || file=$DATA/$file
+	perf script -f -i "$file" "${@:2}"
+}
+
+injected() {
+	script "$@" --show-inject-events | sed -n 's/.*PERF_RECORD_INJECT: //p'
+}
+
+tally() {
+	sort | uniq -c | xargs
+}
