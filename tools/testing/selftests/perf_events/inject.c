@@ -99,7 +99,7 @@ static struct counts read_counts(int fd)
 /* One page of ring buffer, on a disabled event of our own thread. */
 FIXTURE(own)
 {
-	struct ring	ring;
+	struct tp_ring	ring;
 	struct record	rec;
 };
 
@@ -382,7 +382,7 @@ TEST_F(own, removed_on_exec)
 FIXTURE(remote)
 {
 	struct perf_event_attr	attr;
-	struct ring		ring;
+	struct tp_ring		ring;
 	struct record		rec;
 	struct shared		*shared;
 	pid_t			worker, pid;

@@ -68,7 +68,7 @@ static int around(int n)
 /* The event that is injected into, and what we know of its state. */
 struct target {
 	struct perf_event_attr	attr;
-	struct ring		ring;		/* its fd differs from @fd if redirected */
+	struct tp_ring		ring;		/* its fd differs from @fd if redirected */
 	int			fd, cpu;
 	pid_t			pid;
 	__u64			id, head;

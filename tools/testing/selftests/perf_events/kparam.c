@@ -75,7 +75,7 @@ static int set_tai_offset(int seconds)
 /* The descriptors are opened as root, in the first time namespace. */
 FIXTURE(param)
 {
-	struct ring	ring;
+	struct tp_ring	ring;
 	int		fds[PERF_INJECT_PARAM_MAX];
 	bool		pmu, ready;
 	long long	paranoid, kptr_restrict;
