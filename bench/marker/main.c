@@ -2,7 +2,7 @@
 /*
  * marker COLUMN: what it costs a program to put a line of text in a trace.
  * COLUMN is patched (under perf record --marks), trace_marker or user_events.
- * Prints results, and last how many markers were written.
+ * Prints results, and last how many marks were written.
  */
 #include <err.h>
 #include <errno.h>
@@ -122,7 +122,7 @@ static __u64 now(void)
 	return ts.tv_sec * 1000000000ULL + ts.tv_nsec;
 }
 
-/* The least leaves out the tick, and whoever reads the markers. */
+/* The least leaves out the tick, and whoever reads the marks. */
 static void measure(const struct column *column, size_t size)
 {
 	__u64 least = UINT64_MAX;

@@ -82,7 +82,7 @@ static const struct perf_param params[PERF_INJECT_PARAM_MAX] = {
 	[PERF_INJECT_PARAM_MAX_SAMPLE_RATE] = { "max_sample_rate", "Hz", param_max_sample_rate },
 	[PERF_INJECT_PARAM_STEXT]	= { "stext", "address", param_stext,
 					    .allow = param_allow_kernel_address },
-	[PERF_INJECT_PARAM_TICK_PHASE]	= { "tick_phase", "ns", tick_get_phase },
+	[PERF_INJECT_PARAM_TICK_PHASE]	= { "tick_phase", "ns", tick_get_offset },
 };
 
 /* Returns NULL if there is no parameter @id. */

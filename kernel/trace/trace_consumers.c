@@ -2,9 +2,10 @@
 /*
  * One probe on a tracepoint for all the consumers of its trace event.
  *
- * A lone consumer has its own probe, and pays nothing for sharing. Two or more
- * have the ftrace probe with a stand-in for a file, which makes it assign into
- * scratch memory: see trace_shared.c.
+ * A consumer is perf, or one ftrace instance. If there is only one, its own probe
+ * is registered, and it pays nothing for sharing. For two or more, the ftrace
+ * probe is registered once, in such a way that it builds the record in scratch
+ * memory and hands it to all of them: see trace_shared.c.
  *
  * The set of consumers is never edited. Each change makes a new set and swaps
  * the probe in one step, so a hit goes to the old set or to the new, and a

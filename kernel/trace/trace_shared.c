@@ -2,11 +2,15 @@
 /*
  * One evaluation of a hit, handed to several consumers.
  *
- * The ftrace probe reserves, assigns and commits. Given the stand-in file of a
- * struct trace_consumers, it reserves scratch memory here, and its commit copies
- * the record to each instance and then shows it to perf. All of them see the
- * same bytes after the header; filters, triggers, pid lists and clocks stay
- * their own.
+ * A consumer is perf, or one ftrace instance. To evaluate a hit is to run the
+ * event's TP_fast_assign(), called the assign here, which fills in the record.
+ *
+ * An event's ftrace probe reserves space in the buffer of a trace_event_file,
+ * runs the assign, and commits. When there are several consumers, the probe is
+ * given a stand-in for that file, from struct trace_consumers. Reserving then
+ * yields scratch memory, and committing copies the record to each instance and
+ * passes it to perf. All of them see the same bytes after the header. Each keeps
+ * its own filter, triggers, pid list and clock.
  *
  * The scratch is a per-CPU stack. Preemption is off, so hits nest strictly,
  * whether by interrupt, by NMI, or because an assign or a trigger causes a hit.
@@ -145,7 +149,7 @@ void *trace_shared_reserve(struct trace_event_buffer *fbuffer,
 	hit->len = len;
 	hit->claim = ONE_LEVEL + size;
 
-	/* What the assign leaves alone must not show an earlier record. */
+	/* Holes and fields that the assign skips must not show an earlier record. */
 	memset(hit->record, 0, size - sizeof(*hit));
 
 	fbuffer->trace_ctx = tracing_gen_ctx_dec();

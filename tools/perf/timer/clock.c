@@ -3,7 +3,7 @@
  * Jiffies and the other clocks, as CLOCK_MONOTONIC time.
  *
  * HZ turns a number of jiffies into a duration. To know when a given jiffy
- * began takes the tick's phase as well. The jiffies value in an event is no
+ * began takes the tick offset as well. The jiffies value in an event is no
  * substitute: it says nothing below one tick, and stands still along with the
  * CPU that keeps the time.
  */
@@ -83,8 +83,8 @@ void timer_clock__injected(struct timer_clock *clock, u64 id, u64 value, u64 tim
 		break;
 	case PERF_INJECT_PARAM_TICK_PHASE:
 		if (value && clock->monotonic && clock->hz_source != TIMER_HZ_OPTION) {
-			clock->phase = value;
-			clock->phase_source = TIMER_PHASE_INJECTED;
+			clock->tick_offset = value;
+			clock->phase_source = TIMER_OFFSET_INJECTED;
 		}
 		break;
 	case PERF_INJECT_PARAM_HRTIMER_RES:
@@ -118,11 +118,11 @@ s64 timer_clock__jiffies_to_ns(const struct timer_clock *clock, s64 jiffies)
 /* How many jiffies @jiffy is ahead of the one that should be current at @ev. */
 static s64 jiffies_ahead(const struct timer_clock *clock, const struct timer_event *ev, s64 jiffy)
 {
-	return timer_event__jiffies_sub(ev, jiffy, (ev->time - clock->phase) / clock->tick_ns);
+	return timer_event__jiffies_sub(ev, jiffy, (ev->time - clock->tick_offset) / clock->tick_ns);
 }
 
 /*
- * Fit the phase to an event of the timer wheel. With high resolution timers,
+ * Fit the offset to an event of the timer wheel. With high resolution timers,
  * ticks fall on multiples of their length, and jiffies can lag but never lead.
  * One event with fresh jiffies makes the fit exact. Until then it understates
  * lateness.
@@ -131,21 +131,21 @@ void timer_clock__observe(struct timer_clock *clock, const struct timer_event *e
 {
 	s64 ahead;
 
-	if (clock->phase_source == TIMER_PHASE_INJECTED || !clock->monotonic ||
+	if (clock->phase_source == TIMER_OFFSET_INJECTED || !clock->monotonic ||
 	    clock->tick_ns == TIMER_UNKNOWN || clock->hrtimer_res_ns != 1)
 		return;
 
-	if (clock->phase_source == TIMER_PHASE_NONE) {
-		clock->phase = (ev->time / clock->tick_ns - (u64)ev->now) * clock->tick_ns;
-		clock->phase_source = TIMER_PHASE_FITTED;
+	if (clock->phase_source == TIMER_OFFSET_NONE) {
+		clock->tick_offset = (ev->time / clock->tick_ns - (u64)ev->now) * clock->tick_ns;
+		clock->phase_source = TIMER_OFFSET_FITTED;
 	}
 	/* The event's time is taken after its jiffies, so it cannot be too early. */
 	ahead = jiffies_ahead(clock, ev, ev->now);
 	if (ahead > 0)
-		clock->phase -= (u64)ahead * clock->tick_ns;
+		clock->tick_offset -= (u64)ahead * clock->tick_ns;
 }
 
-/* When @jiffy begins. Without the phase, that is in whole ticks from @ev. */
+/* When @jiffy begins. Without the offset, that is in whole ticks from @ev. */
 s64 timer_clock__jiffy_time(const struct timer_clock *clock, const struct timer_event *ev,
 			    s64 jiffy)
 {
@@ -154,11 +154,11 @@ s64 timer_clock__jiffy_time(const struct timer_clock *clock, const struct timer_
 	if (clock->tick_ns == TIMER_UNKNOWN)
 		return TIMER_UNKNOWN;
 
-	if (clock->phase_source == TIMER_PHASE_NONE) {
+	if (clock->phase_source == TIMER_OFFSET_NONE) {
 		ahead = timer_event__jiffies_sub(ev, jiffy, ev->now);
 	} else {
 		ahead = jiffies_ahead(clock, ev, jiffy);
-		from -= (ev->time - clock->phase) % clock->tick_ns;
+		from -= (ev->time - clock->tick_offset) % clock->tick_ns;
 	}
 	ns = timer_clock__jiffies_to_ns(clock, ahead);
 	return ns == TIMER_UNKNOWN ? ns : timer__add(from, ns);

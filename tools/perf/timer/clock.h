@@ -17,9 +17,9 @@ enum timer_hz_source {
 };
 
 enum timer_phase_source {
-	TIMER_PHASE_NONE,
-	TIMER_PHASE_FITTED,
-	TIMER_PHASE_INJECTED,
+	TIMER_OFFSET_NONE,
+	TIMER_OFFSET_FITTED,
+	TIMER_OFFSET_INJECTED,
 };
 
 #define TIMER_MAX_HZ	100000
@@ -27,8 +27,8 @@ enum timer_phase_source {
 /* How the recording machine kept time. Never filled from the reporting one. */
 struct timer_clock {
 	s64	hz, tick_ns, hrtimer_res_ns;
-	/* Jiffy J begins at phase + J * tick_ns, modulo 2^64. */
-	u64	phase;
+	/* Jiffy J begins at tick_offset + J * tick_ns, modulo 2^64. */
+	u64	tick_offset;
 	/* Each clock less CLOCK_MONOTONIC, to within microseconds */
 	s64	realtime_offset, boottime_offset, tai_offset;
 	enum timer_hz_source	hz_source;

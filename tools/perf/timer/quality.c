@@ -39,9 +39,9 @@ static const char * const hz_source_texts[] = {
 };
 
 static const char * const phase_sources[] = {
-	[TIMER_PHASE_NONE]	= NULL,
-	[TIMER_PHASE_FITTED]	= "fitted",
-	[TIMER_PHASE_INJECTED]	= "injected",
+	[TIMER_OFFSET_NONE]	= NULL,
+	[TIMER_OFFSET_FITTED]	= "fitted",
+	[TIMER_OFFSET_INJECTED]	= "injected",
 };
 
 struct quality {
@@ -110,10 +110,10 @@ static void print_clock(FILE *fp, const struct timer_clock *clock)
 	} else {
 		fprintf(fp, "  HZ %" PRId64 ", %s: a jiffy is %s; ", clock->hz,
 			hz_source_texts[clock->hz_source], timer__format_ns(ns, clock->tick_ns));
-		if (clock->phase_source == TIMER_PHASE_NONE)
+		if (clock->phase_source == TIMER_OFFSET_NONE)
 			fputs("TIMER lateness is in whole jiffies\n", fp);
 		else
-			fprintf(fp, "the tick's phase is %s\n", phase_sources[clock->phase_source]);
+			fprintf(fp, "the tick offset is %s\n", phase_sources[clock->phase_source]);
 	}
 	if (clock->hrtimer_res_ns > 1)
 		fprintf(fp, "  Low resolution: hrtimers run from the tick, up to %s late by design\n",

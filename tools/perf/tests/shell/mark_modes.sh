@@ -71,7 +71,7 @@ holder() {
 
 	for damage in 0 8 -4096; do
 		output=$(record "meddle$damage" --marks -e page-faults -c 1 -d workload meddle $damage 2>&1)
-		contains "$output" '^ring holds one marker$'
+		contains "$output" '^ring holds one mark$'
 		contains "$output" '^paused: No space left'
 		((damage == 0)) || contains "$output" 'damaged the ring buffer'
 	done

@@ -315,7 +315,7 @@ int record_marks__end(struct record_marks *marks, bool last_file)
 
 	if (last_file && marks->shared->nr_damaged)
 		pr_warning("The workload damaged the ring buffer of " PERF_MARK_FD_ENV
-			   ": markers may be missing or wrong.\n");
+			   ": marks may be missing or wrong.\n");
 	return err;
 }
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """craft.py little|big [FLAW]: write a perf.data that no kernel at hand would make.
 
-It has a sample, hz, a marker, the flawed record if any, and two more samples.
+It has a sample, hz, a mark, the flawed record if any, and two more samples.
 """
 
 import struct

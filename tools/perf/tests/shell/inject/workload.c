@@ -60,7 +60,7 @@ static void fault(int phase, int count)
 	}
 }
 
-/* Each thread faults right after the other CPU's marker, and right before its own. */
+/* Each thread faults right after the other CPU's mark, and right before its own. */
 static void *take_turns(void *arg)
 {
 	long me = (long)arg;
@@ -154,7 +154,7 @@ static void meddle(const char *arg)
 	mark("b");
 	fault(1, 10);
 	printf("ring holds %s\n", first->type == PERF_RECORD_INJECT &&
-	       first->size == ring->data_head ? "one marker" : "more");
+	       first->size == ring->data_head ? "one mark" : "more");
 
 	must(inject(PERF_INJECT_PARAM, PERF_INJECT_PARAM_REALTIME, NULL, 0), "parameter");
 	ioctl(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
@@ -163,7 +163,7 @@ static void meddle(const char *arg)
 	ring->data_head += strtol(arg, NULL, 0);
 }
 
-/* Laps the reader, so that it finds a marker from the far future inside another's text. */
+/* Laps the reader, so that it finds a mark from the far future inside another's text. */
 static void forge(const char *arg)
 {
 	struct perf_event_mmap_page *ring = map_ring();

@@ -163,7 +163,7 @@ def test_timeline_link():
 
 
 def test_tick_phase():
-    "the tick's phase, which is before the boot, is printed with its sign"
+    "the tick offset, which is before the boot, is printed with its sign"
     s = Stream()
     s.inject(TICK_PHASE, T0 - s.j0 * TICK)
     text = subprocess.check_output([PERF, "script", "-D", "-f", "-i", s.write(DIR).path],

@@ -274,7 +274,7 @@ def test_clamped(kernel):
 
 
 def test_stale_jiffies(kernel):
-    "lateness is right while jiffies stand still, by an injected or a fitted phase"
+    "lateness is right while jiffies stand still, by an injected or a fitted offset"
     s = Stream(kernel)
     if kernel == PATCHED:
         s.inject(12, T0 - s.j0 * TICK)
