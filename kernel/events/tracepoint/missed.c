@@ -102,6 +102,7 @@ notrace void perf_tp_miss_nested(struct trace_event_call *call, struct task_stru
 	/* Without ctx->lock, which the outer hit may hold. */
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
 		if (event->tp_event == call && event->cpu == smp_processor_id() &&
+		    !event->attr.sigtrap &&
 		    READ_ONCE(event->state) == PERF_EVENT_STATE_INACTIVE &&
 		    READ_ONCE(event->group_leader->state) == PERF_EVENT_STATE_INACTIVE &&
 		    (event->parent ?: event)->tp_served != served)

@@ -67,18 +67,21 @@ static const char *sdt_file__find_symbol(const struct sdt_file *file, const char
 /* Add the address of the operand's symbol to its number. */
 static const char *sdt_operand__resolve(struct sdt_operand *op, const struct sdt_file *file)
 {
+	static const char got_name[] = "_GLOBAL_OFFSET_TABLE_";
 	const char *problem;
-	u64 addr = 0;
+	u64 addr = 0, got = 0;
 
-	if (!op->relative && file->ehdr.e_type != ET_EXEC)
+	if (!op->relative && !op->from_got && file->ehdr.e_type != ET_EXEC)
 		return UNSUPPORTED;
 
 	problem = sdt_file__find_symbol(file, op->symbol, op->symbol_len, &addr);
-	if (problem)
-		return strstarts(op->symbol, ".L") ? "the assembler kept no symbol for it" : problem;
+	if (problem && strstarts(op->symbol, ".L"))
+		return "the assembler kept no symbol for it";
+	if (!problem && op->from_got)
+		problem = sdt_file__find_symbol(file, got_name, strlen(got_name), &got);
 
-	op->number += addr;
-	return NULL;
+	op->number += addr - got;
+	return problem;
 }
 
 /* Fill in where the kernel finds @arg. Returns why it cannot, or NULL. */
@@ -100,6 +103,8 @@ static const char *sdt_arg__locate(struct sdt_arg *arg, const struct sdt_site *s
 	arg->kind = op.kind;
 	if (op.kind == SDT_ARG_CONSTANT) {
 		arg->value = sdt_arg__extend(arg, op.number);
+		if (arg->size > (int)sizeof(long) && arg->value > UINT32_MAX)
+			return "a 32-bit kernel has no such constant";
 		scnprintf(arg->fetch, sizeof(arg->fetch), "\\%" PRId64, (s64)arg->value);
 	} else if (op.kind == SDT_ARG_REGISTER) {
 		if (arg->size > sdt_file__word_size(site->file))
@@ -110,7 +115,7 @@ static const char *sdt_arg__locate(struct sdt_arg *arg, const struct sdt_site *s
 		if (op.high_byte)
 			strlcpy(arg->type, "b8@8/16", sizeof(arg->type));
 		scnprintf(arg->fetch, sizeof(arg->fetch), "%%%s", op.reg);
-	} else if (op.relative || !*op.reg) {
+	} else if (!*op.reg) {
 		/*
 		 * The kernel adds @+N to the probe's address less the probe's file
 		 * offset. So N is not the symbol's own offset, and .bss is in reach.

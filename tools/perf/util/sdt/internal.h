@@ -106,6 +106,7 @@ enum sdt_arg_kind {
  * @symbol: A symbol whose address adds to @number, or NULL. It has no NUL
  * @symbol_len: Its length
  * @relative: The address is the symbol's, wherever the file is loaded
+ * @from_got: What adds to @number is the symbol's distance from the GOT
  */
 struct sdt_operand {
 	enum sdt_arg_kind	kind;
@@ -115,6 +116,7 @@ struct sdt_operand {
 	const char		*symbol;
 	size_t			symbol_len;
 	bool			relative;
+	bool			from_got;
 };
 
 bool sdt_operand__parse(struct sdt_operand *op, u16 machine, const char *text);

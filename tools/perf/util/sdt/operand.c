@@ -181,7 +181,7 @@ static bool take_x86_symbol(const char **text, struct sdt_operand *op, bool numb
 		++*text;
 	op->symbol_len = *text - op->symbol;
 
-	op->relative = take(text, "@GOTOFF");
+	op->from_got = take(text, "@GOTOFF");
 	if ((**text == '+' || **text == '-') && !take_number(text, op))
 		return false;
 
@@ -209,11 +209,10 @@ static bool take_x86(const char **text, struct sdt_operand *op)
 	if (**text && **text != '(') {
 		if (!take_x86_symbol(text, op, numbered))
 			return false;
-		if (constant)
-			return !op->relative;
-		if (take(text, "(%rip)"))
-			op->relative = true;
-		return !**text || take_base(text, op, take_x86_register);
+		op->relative = !constant && take(text, "(%rip)");
+		if (constant || op->relative || !**text)
+			return !op->from_got;
+		return take_base(text, op, take_x86_register);
 	}
 
 	return constant ? numbered : take_base(text, op, take_x86_register);
