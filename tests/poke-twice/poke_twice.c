@@ -5,7 +5,8 @@
  * QEMU drops its translation of an instruction before a store changes it, not
  * after. Another CPU that gets there in between translates the old bytes, and
  * goes on running them: a kprobe never fires, or an int3 that has been removed
- * oopses the kernel.
+ * oopses the kernel, at an address where the dump shows no "cc" byte. With QEMU
+ * 10 and 11 that happens about once in a thousand times, on a stock kernel too.
  *
  * So store each patch twice. The second store drops what was translated during
  * the first, and changes nothing itself. No trap or warning is hidden.
