@@ -42,7 +42,8 @@ static void ftrace_attach(const struct row *row)
 		if (mkdir(instance_path(i, ""), 0700))
 			err(1, "cannot create " INSTANCE, i);
 		if (row->filter)
-			tp_must_write(tp_format(INSTANCE "/events/%s/filter", i, row->op->event), row->filter);
+			tp_must_write(tp_format(INSTANCE "/events/%s/filter", i, row->op->event),
+				      row->filter);
 		tp_must_write(tp_format(INSTANCE "/events/%s/enable", i, row->op->event), "1");
 	}
 }

@@ -107,8 +107,9 @@ void do_bpf(void)
 
 	source_get(&round.source, sources[below(ARRAY_SIZE(sources))]);
 	stranger = tp_must(tp_attach_stranger(round.source.event, round.source.probe ?
-					   BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT,
-					   round.hides == HIDES_ALL ? TP_RETURN_0 : TP_RETURN_RANDOM));
+					      BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT,
+					      round.hides == HIDES_ALL ?
+					      TP_RETURN_0 : TP_RETURN_RANDOM));
 	round_open(&round);
 	round_fire(&round);
 	round_settle(&round);

@@ -118,7 +118,8 @@ s64 timer_clock__jiffies_to_ns(const struct timer_clock *clock, s64 jiffies)
 /* How many jiffies @jiffy is ahead of the one that should be current at @ev. */
 static s64 jiffies_ahead(const struct timer_clock *clock, const struct timer_event *ev, s64 jiffy)
 {
-	return timer_event__jiffies_sub(ev, jiffy, (ev->time - clock->tick_offset) / clock->tick_ns);
+	return timer_event__jiffies_sub(ev, jiffy,
+					(ev->time - clock->tick_offset) / clock->tick_ns);
 }
 
 /*

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Injected records in crafted files
 # SPDX-License-Identifier: GPL-2.0
+# Injected records in crafted files
 # shellcheck source-path=SCRIPTDIR
 
 here=$(cd "$(dirname "$0")" && pwd)

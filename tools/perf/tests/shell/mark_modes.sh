@@ -1,6 +1,6 @@
 #!/bin/bash
-# Marks and parameters in each mode of recording (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# Marks and parameters in each mode of recording (exclusive)
 # shellcheck source-path=SCRIPTDIR
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -8,7 +8,8 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/inject/lib.sh"
 
 conflicts() {
-	contains "$(perf record --inject=hz,hertz true 2>&1 || true)" "Unknown kernel parameter 'hertz'"
+	contains "$(perf record --inject=hz,hertz true 2>&1 || true)" \
+		"Unknown kernel parameter 'hertz'"
 	refused_early 'conflicts with --no-timestamp' --marks --no-timestamp
 	refused_early 'conflicts with -k/--clockid monotonic_raw' --marks -k raw
 	refused_early 'conflicts with time=0' --inject -e cpu-clock/time=0/
@@ -43,7 +44,7 @@ parameters() {
 }
 
 unprivileged() {
-	cd "$DATA"
+	cd "$DATA" || return
 	as_nobody perf record -B -o nobody --marks --inject -e page-faults:u -c 1 -- perf mark mine
 	refuses "parameter 'stext': Permission denied" \
 		as_nobody perf record -o refused --inject=stext true
@@ -70,7 +71,8 @@ holder() {
 	local damage output
 
 	for damage in 0 8 -4096; do
-		output=$(record "meddle$damage" --marks -e page-faults -c 1 -d workload meddle $damage 2>&1)
+		output=$(record "meddle$damage" --marks -e page-faults -c 1 -d \
+			workload meddle $damage 2>&1)
 		contains "$output" '^ring holds one mark$'
 		contains "$output" '^paused: No space left'
 		((damage == 0)) || contains "$output" 'damaged the ring buffer'
@@ -172,7 +174,8 @@ report_phases() {
 	local phase
 
 	report() {
-		perf report -f -i "$DATA/file" --stdio -q -t '|' -F sample,phase "$@" | grep . | tr -d ' '
+		perf report -f -i "$DATA/file" --stdio -q -t '|' -F sample,phase "$@" |
+			grep . | tr -d ' '
 	}
 	for phase in a b c; do
 		echo "$(script file --phase $phase -F tid | wc -l)|$phase"
@@ -195,7 +198,8 @@ start_and_end() {
 		sed 's/.*INJECT: //; s/ = .*//; s/.*page-faults.*/samples/' | uniq | xargs)" \
 		'hz jiffies realtime samples hz realtime'
 	equal "$(injected file | grep -v ^marker | sed 's/ = .*//' | head -n 11 | xargs)" \
-		'hz tick_nsec jiffies hrtimer_res monotonic realtime boottime tai online_cpus max_sample_rate stext'
+		"hz tick_nsec jiffies hrtimer_res monotonic realtime boottime tai online_cpus \
+max_sample_rate stext"
 	contains "$(injected file)" "^stext = 0x$(cut -d' ' -f1 "$DATA/stext")$"
 	contains "$(injected nobody)" '^marker "mine"$'
 	equal "$(injected nobody | grep -cE '^(hz|stext)')" 2
@@ -254,7 +258,8 @@ trace event 65000 (injected), 24 bytes'
 exec ok 7 True 0'
 	contains "$(cat errors)" "1 of the script's events were injected"
 
-	equal "$(PYTHONIOENCODING=ascii:backslashreplace script latin1 -s "$here/inject/handlers.py")" \
+	equal "$(PYTHONIOENCODING=ascii:backslashreplace \
+		script latin1 -s "$here/inject/handlers.py")" \
 		'exec a\ufffd 0 True 0'
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Reports of missed tracepoint hits (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# Reports of missed tracepoint hits (exclusive)
 # shellcheck source-path=SCRIPTDIR
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -25,8 +25,8 @@ record_all() {
 		sh -c 'provoke write 7 && exec provoke hit 100'
 	veto nothing "${record[@]}" -o nothing.data -e $vetoed --filter 'option != 0' -- \
 		provoke hit 100
-	veto bypass "${record[@]}" -o bypass.data -e $vetoed/bypass-bpf/ -e cpu-clock/name=mine/ -- \
-		provoke hit 100
+	veto bypass "${record[@]}" -o bypass.data -e $vetoed/bypass-bpf/ \
+		-e cpu-clock/name=mine/ -- provoke hit 100
 	run pipe to_pipe
 	# shellcheck disable=SC2016
 	veto switch "${record[@]}" -o switch.data --switch-output -e $vetoed -- sh -c '
@@ -37,8 +37,8 @@ record_all() {
 
 	# With one page, perf is woken all the time.
 	run waking "${record[@]}" -o waking.data -a -m 1 \
-		-e 'sched:sched_waking,sched:sched_wakeup,sched:sched_switch,irq_vectors:*,ipi:*' -- \
-		perf bench sched pipe -l 500
+		-e 'sched:sched_waking,sched:sched_wakeup,sched:sched_switch,irq_vectors:*,ipi:*' \
+		-- perf bench sched pipe -l 500
 	run trace perf trace --no-syscalls -e sched:sched_waking -o trace.txt -- \
 		perf bench sched pipe -l 50
 
@@ -185,7 +185,7 @@ if stage record; then
 
 	selftests=$here/../../../testing/selftests
 	PATH=$DATA:$PATH
-	cd "$DATA"
+	cd "$DATA" || exit
 	[ -x provoke ] || cc -D_GNU_SOURCE -I"$selftests" -I"$selftests/perf_events" -o provoke \
 		"$here/missed/provoke.c" || skip_all "needs a compiler, and the kernel's source"
 	record_all

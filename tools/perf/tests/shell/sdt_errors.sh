@@ -1,6 +1,6 @@
 #!/bin/bash
-# Listing SDT markers, and refusing bad ones
 # SPDX-License-Identifier: GPL-2.0
+# Listing SDT markers, and refusing bad ones
 # shellcheck source-path=SCRIPTDIR
 
 # shellcheck source=sdt/lib.sh
@@ -10,7 +10,8 @@ lists() {
 	local text
 
 	text=$(HOME=$PWD perf list sdt "$BIN/stripped" | xargs)
-	contains "$text" '%oracle:constants \[SDT event\] \[arg1:s32, ?arg2:u32, ?arg3:s8, ?arg4:s64, ?1 site\]'
+	contains "$text" \
+		'%oracle:constants \[SDT event\] \[arg1:s32, ?arg2:u32, ?arg3:s8, ?arg4:s64, ?1 site\]'
 	contains "$text" '%oracle:globals [^%]*arg1:unavailable'
 	contains "$text" '%oracle:guarded [^%]*1 site, ?semaphore\]'
 	contains "$text" '%oracle:many__sites [^%]*arg1:s32\|s64, ?arg2:unavailable\|s64, ?4 sites'
@@ -20,7 +21,8 @@ lists() {
 lists_json() {
 	perf list --json sdt "$BIN/odd" >list.json
 	lacks "$(<list.json)" $'\033'
-	python3 -c 'import json; print(*(e["EventName"] for e in json.load(open("list.json"))))' >names
+	python3 -c 'import json
+print(*(e["EventName"] for e in json.load(open("list.json"))))' >names
 	contains "$(<names)" '^%my.app:dash-and.dot .* %odd:text_[a-z0-9_]* '
 }
 
@@ -37,7 +39,8 @@ unknown() {
 	refuses '^  %oracle:tick$' perf record -o data -e %oracle:tock "$ORACLE"
 	refuses '/libbfd-O2.so \(10 sites\)' perf stat -e %orcle:tick "$BIN/matrix/bfd-shared-O2"
 	refuses '/libstdc\+\+.so.6 \([1-9]' perf stat -e %libstdcxx:thrown "$BIN/throw"
-	refuses 'No SDT marker matches %sched:sched_switch' perf trace -e %sched:sched_switch "$ORACLE"
+	refuses 'No SDT marker matches %sched:sched_switch' \
+		perf trace -e %sched:sched_switch "$ORACLE"
 }
 
 # perf's status after a usage message is 129, which refuses() takes for a crash.

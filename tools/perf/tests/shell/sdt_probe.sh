@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf probe of SDT markers (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf probe of SDT markers (exclusive)
 # shellcheck disable=SC2016 source-path=SCRIPTDIR
 
 # shellcheck source=sdt/lib.sh
@@ -117,7 +117,7 @@ check "perf probe: nor does a malformed register" odd stray 'stray arg2=-2'
 check "perf probe: a double shows as bits" odd float 'float arg1=0x3ff8000000000000'
 check "perf probe: arm64 operands" arm64
 check "perf probe: s390 operands" s390
-check "perf probe: a semaphore outside .probes" odd plain plain
+check "perf probe: a semaphore outside .probes" odd plain 'plain'
 check "perf probe: a semaphore that shares RELRO's page gets a warning" shadowed
 check "perf probe: a note's text stays out of the definition" text
 check "perf probe: source names, \$vars and strings, without a build-id" names

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Values recorded from SDT markers (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# Values recorded from SDT markers (exclusive)
 # shellcheck disable=SC2016 source-path=SCRIPTDIR
 
 # shellcheck source=sdt/lib.sh
@@ -114,7 +114,8 @@ searches() {
 	local three="3 sdt_oracle:tick"
 
 	equal "$(PATH=$BIN:$PATH count -e %oracle:tick oracle family)" "$three"
-	equal "$(LD_LIBRARY_PATH=/nowhere:$BIN count -e %oracle:tick "$BIN/no-rpath" family)" "$three"
+	equal "$(LD_LIBRARY_PATH=/nowhere:$BIN count -e %oracle:tick "$BIN/no-rpath" family)" \
+		"$three"
 	equal "$(count -e %oracle:tick env A=b "$ORACLE" family)" "$three"
 	equal "$(count -e %oracle:tick@libgold-O2.so "$BIN/matrix/gold-shared-O2" family)" "$three"
 	cp "$ORACLE" 'a b#c:d, (1).x'

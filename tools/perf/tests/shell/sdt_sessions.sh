@@ -1,6 +1,6 @@
 #!/bin/bash
-# SDT markers in running processes, and cleaning up (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# SDT markers in running processes, and cleaning up (exclusive)
 # shellcheck disable=SC2016 source-path=SCRIPTDIR
 
 # shellcheck source=sdt/lib.sh
@@ -31,7 +31,8 @@ deleted() {
 
 container() {
 	mkdir private
-	serve unshare -m sh -c "mount -t tmpfs none private && cp $ORACLE private && exec private/oracle serve"
+	serve unshare -m sh -c "mount -t tmpfs none private && cp $ORACLE private &&
+		exec private/oracle serve"
 	[ ! -e private/oracle ]
 	attach
 	attach "@$PWD/private/oracle"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf timer with made-up recordings
 # SPDX-License-Identifier: GPL-2.0
+# perf timer with made-up recordings
 # shellcheck source-path=SCRIPTDIR
 
 here=$(cd "$(dirname "$0")" && pwd)

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf timer against timers that log themselves (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf timer against timers that log themselves (exclusive)
 # shellcheck source-path=SCRIPTDIR
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -26,6 +26,6 @@ if grep -q reason /sys/kernel/tracing/events/timer/timer_cancel/format; then
 	traits+=(patched)
 fi
 
-"$here/timer/record" "$SCRATCH" "${TIMER_MODULE:-}" oracles
+bash "$here/timer/record.sh" "$SCRATCH" "${TIMER_MODULE:-}" oracles
 python3 "$here/timer/oracle.py" "$SCRATCH" live "$hz" "${traits[@]}" oracles
 python3 "$here/timer/output.py" "$SCRATCH" "$SCRATCH/oracles.data" "$SCRATCH/kallsyms"

@@ -62,7 +62,8 @@ static inline bool run_in_child(void (*func)(void))
  */
 static inline __u64 *attach_program(int event_fd, enum bpf_prog_type type, pid_t pid, int spin_ns)
 {
-	int map_fd = tp_bpf_map(BPF_MAP_TYPE_ARRAY, sizeof(__u32), sizeof(__u64), 1, BPF_F_MMAPABLE);
+	int map_fd = tp_bpf_map(BPF_MAP_TYPE_ARRAY, sizeof(__u32), sizeof(__u64), 1,
+				BPF_F_MMAPABLE);
 	const struct bpf_insn insns[] = {
 		/* if (current->pid != pid) goto out; */
 		TP_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_current_pid_tgid),

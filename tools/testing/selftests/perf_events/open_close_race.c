@@ -156,7 +156,8 @@ static int toggle_instance(const void *source, bool on)
 
 	if (!on)
 		return rmdir(INSTANCE);
-	return mkdir(INSTANCE, 0700) ?: tp_write_file(tp_format(INSTANCE "/events/%s/enable", s->event), "1");
+	return mkdir(INSTANCE, 0700) ?:
+	       tp_write_file(tp_format(INSTANCE "/events/%s/enable", s->event), "1");
 }
 
 TEST_F_TIMEOUT(shared, instances, TIMEOUT)

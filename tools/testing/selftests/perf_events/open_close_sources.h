@@ -101,7 +101,8 @@ static inline int source_destroy(const struct source *s)
 	if (s->module)
 		return tp_unload_module(s->module);
 	if (s->probe && s->event)
-		return tp_write_file(tp_format(TP_TRACEFS "/%s_events", s->probe), "-:" PROBE_EVENT);
+		return tp_write_file(tp_format(TP_TRACEFS "/%s_events", s->probe),
+				     "-:" PROBE_EVENT);
 	return 0;
 }
 

@@ -117,7 +117,8 @@ static int histogram_hits(struct consumer *c)
 	int hits = -1;
 	FILE *f;
 
-	snprintf(line, sizeof(line), TP_TRACEFS "/instances/%s/events/%s/hist", c->instance, c->event);
+	snprintf(line, sizeof(line), TP_TRACEFS "/instances/%s/events/%s/hist",
+		 c->instance, c->event);
 	f = fopen(line, "r");
 	REQUIRE(f);
 	while (fgets(line, sizeof(line), f) && sscanf(line, " Hits: %d", &hits) != 1)

@@ -155,7 +155,8 @@ FIXTURE_TEARDOWN_PARENT(source)
 TEST_F(source, vetoed_hits_are_missed)
 {
 	int counter = tp_try_open_named(variant->event, ATTR(), 0, -1);
-	int sampler = tp_try_open_named(variant->event, SAMPLER(.read_format = PERF_FORMAT_LOST), 0, -1);
+	int sampler = tp_try_open_named(variant->event, SAMPLER(.read_format = PERF_FORMAT_LOST),
+					0, -1);
 	int disabled = tp_try_open_named(variant->event, ATTR(.disabled = 1), 0, -1);
 	int elsewhere = tp_try_open_named(variant->event, ATTR(), getppid(), -1);
 	struct tp_ring ring = tp_map(sampler, RING_PAGES, false);

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2016,SC2034 source-path=SCRIPTDIR
 #
-# For the SDT tests. $BIN holds the programs that ./build makes. On a slow
+# For the SDT tests. $BIN holds the programs that build.sh makes. On a slow
 # machine, build them beforehand, and name their directory in $SDT_PROGRAMS.
 
 # shellcheck source=../lib/cases.sh
@@ -16,7 +16,7 @@ ORACLE=$BIN/oracle
 UPROBES=/sys/kernel/tracing/uprobe_events
 
 if [ ! -e "$ORACLE" ]; then
-	"$(dirname "${BASH_SOURCE[0]}")/build" "$BIN" ||
+	bash "$(dirname "${BASH_SOURCE[0]}")/build.sh" "$BIN" ||
 		skip_all "the programs need gcc, g++, gold, lld, a 32-bit libc and sys/sdt.h"
 fi
 
@@ -37,7 +37,8 @@ record() {
 
 # "NAME FIELD=VALUE..." for each sample in perf.data, as $READER or our perf shows it.
 samples() {
-	"${READER:-perf}" script -i perf.data -F trace:event,trace | sed -E 's/^ *[^:]*:([^:]*): +\([0-9a-f]+\)/\1/'
+	"${READER:-perf}" script -i perf.data -F trace:event,trace |
+		sed -E 's/^ *[^:]*:([^:]*): +\([0-9a-f]+\)/\1/'
 }
 
 # count ARGUMENT...: "COUNT EVENT" for each line of perf stat.

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""oracle.py DIR NAME HZ TRAIT... : compare what ./record recorded with its own logs.
+"""oracle.py DIR NAME HZ TRAIT... : compare what record.sh recorded with its own logs.
 
 The machine can be held up at any point, so times are only bracketed.
 """

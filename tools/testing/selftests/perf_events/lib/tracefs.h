@@ -75,7 +75,8 @@ static inline __u64 tp_value(const void *raw, struct tp_field f)
 static inline bool tp_is_compat_task(void)
 {
 	return sizeof(long) == 4 &&
-	       strstr(tp_peek_file(TP_TRACEFS "/events/header_page"), "commit;\toffset:8;\tsize:8;");
+	       strstr(tp_peek_file(TP_TRACEFS "/events/header_page"),
+		      "commit;\toffset:8;\tsize:8;");
 }
 
 #endif /* TP_TRACEFS_H */

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# record DIR MODULE STEP...: leave each step's recording and logs in DIR, for
+# record.sh DIR MODULE STEP...: leave each step's recording and logs in DIR, for
 # oracle.py. DIR holds the user-oracle program. MODULE, built from module/, may be "".
 # The steps "refusals" and "hotplug" change the machine for good.
 # shellcheck source-path=SCRIPTDIR
@@ -21,11 +21,11 @@ step_oracles() {
 	"$out/user-oracle" tai
 	if [ -n "$module" ]; then
 		insmod "$module"
-		echo early >$oracle
+		echo early >"$oracle"
 		run="taskset 1 sh -c 'echo run >$oracle' && $run"
 	fi
 	record --wakeups --idle -g -o oracles.data -- sh -ec "$run"
-	[ -z "$module" ] || cat $oracle >module.log
+	[ -z "$module" ] || cat "$oracle" >module.log
 }
 
 step_cyclictest() {

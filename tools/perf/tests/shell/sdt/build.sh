@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# build DIR: compile the programs that the SDT tests trace.
+# build.sh DIR: compile the programs that the SDT tests trace.
 
 set -euo pipefail
 source=$(cd "$(dirname "$0")" && pwd)
@@ -13,7 +13,8 @@ objects() {
 	shift
 
 	for unit in main markers guarded; do
-		gcc -Wall -Werror -fno-omit-frame-pointer "$@" -c "$source/$unit.c" -o "objects/$name-$unit.o"
+		gcc -Wall -Werror -fno-omit-frame-pointer "$@" -c "$source/$unit.c" \
+			-o "objects/$name-$unit.o"
 	done
 }
 
@@ -25,9 +26,10 @@ for level in O0 O2; do
 		link=(gcc -pthread "-fuse-ld=$linker")
 		"${link[@]}" -pie objects/"pie-$level"-*.o -o "matrix/$linker-pie-$level"
 		"${link[@]}" -no-pie objects/"fixed-$level"-*.o -o "matrix/$linker-fixed-$level"
-		"${link[@]}" -shared objects/"shared-$level"-{markers,guarded}.o -o "lib$linker-$level.so"
-		"${link[@]}" "objects/pie-$level-main.o" -L. "-l$linker-$level" -Wl,-rpath,"\$ORIGIN/.." \
-			-o "matrix/$linker-shared-$level"
+		"${link[@]}" -shared objects/"shared-$level"-{markers,guarded}.o \
+			-o "lib$linker-$level.so"
+		"${link[@]}" "objects/pie-$level-main.o" -L. "-l$linker-$level" \
+			-Wl,-rpath,"\$ORIGIN/.." -o "matrix/$linker-shared-$level"
 	done
 done
 
