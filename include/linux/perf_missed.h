@@ -26,11 +26,11 @@ static __always_inline void perf_tp_miss(struct perf_event *event, enum perf_mis
  *
  * Most programs always return 0, so their users pay for this at every hit.
  */
-static __always_inline bool perf_trace_veto(struct trace_event_call *call)
+static __always_inline bool __perf_trace_veto(struct trace_event_call *call)
 {
 	struct perf_event *event;
 
-	guard(preempt_notrace)();
+	lockdep_assert_preemption_disabled();
 
 	if (unlikely(atomic_read(&call->perf_nr_bypass)))
 		return false;
@@ -41,6 +41,14 @@ static __always_inline bool perf_trace_veto(struct trace_event_call *call)
 	}
 
 	return true;
+}
+
+/* The same for a probe that is preemptible. */
+static __always_inline bool perf_trace_veto(struct trace_event_call *call)
+{
+	guard(preempt_notrace)();
+
+	return __perf_trace_veto(call);
 }
 
 #endif

@@ -163,10 +163,7 @@ static __always_inline void perf_tp_deliver(struct perf_trace_hit *hit, u16 type
 		if (event->hw.state & PERF_HES_STOPPED)
 			continue;
 
-		if (!perf_tp_event_match(event, hit))
-			continue;
-
-		if (vetoed && perf_tp_event_vetoed(event))
+		if (!perf_tp_event_match(event, hit, vetoed))
 			continue;
 
 		if (!is_sampling_event(event))

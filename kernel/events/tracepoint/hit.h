@@ -97,8 +97,18 @@ static __always_inline bool perf_tp_filter_match(struct perf_event *event,
 	return filter_match_preds(filter, hit->record);
 }
 
+/* A BPF program has returned 0 for the hit. Is that the end of it for @event? */
+static __always_inline bool perf_tp_event_vetoed(struct perf_event *event)
+{
+	if (event->attr.bypass_bpf)
+		return false;
+
+	perf_tp_miss(event, PERF_MISS_BPF);
+	return true;
+}
+
 static __always_inline bool perf_tp_event_match(struct perf_event *event,
-						struct perf_trace_hit *hit)
+						struct perf_trace_hit *hit, bool vetoed)
 {
 	/*
 	 * If exclude_kernel, only trace user-space tracepoints (uprobes)
@@ -109,21 +119,14 @@ static __always_inline bool perf_tp_event_match(struct perf_event *event,
 	if (!perf_tp_filter_match(event, hit))
 		return false;
 
+	if (vetoed && perf_tp_event_vetoed(event))
+		return false;
+
 	if (unlikely(!perf_pmu_enabled(event->pmu))) {
 		perf_tp_miss(event, PERF_MISS_SELF);
 		return false;
 	}
 
-	return true;
-}
-
-/* A BPF program has returned 0 for the hit. Is that the end of it for @event? */
-static __always_inline bool perf_tp_event_vetoed(struct perf_event *event)
-{
-	if (event->attr.bypass_bpf)
-		return false;
-
-	perf_tp_miss(event, PERF_MISS_BPF);
 	return true;
 }
 

@@ -172,9 +172,7 @@ static void __perf_tp_event_target_task(struct perf_event *event, unsigned long 
 	if (__perf_effective_state(event) != PERF_EVENT_STATE_INACTIVE ||
 	    top->tp_served == served)
 		return;
-	if (!perf_tp_event_match(event, hit))
-		return;
-	if (vetoed && perf_tp_event_vetoed(event))
+	if (!perf_tp_event_match(event, hit, vetoed))
 		return;
 
 	local64_add(hit->count, &event->count);
