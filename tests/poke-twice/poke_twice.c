@@ -9,7 +9,8 @@
  * 10 and 11 that happens about once in a thousand times, on a stock kernel too.
  *
  * So store each patch twice. The second store drops what was translated during
- * the first, and changes nothing itself. No trap or warning is hidden.
+ * the first, and changes nothing itself. No trap or warning is hidden. On a host
+ * with far more busy threads than cores, that oops can still happen, rarely.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
