@@ -77,6 +77,17 @@ s390() {
 		'arg1=%r2:u64 arg2=+164(%r15):s32 arg3=-8(%r11):u64'
 }
 
+powerpc() {
+	equal "$(HOME=$PWD perf probe -x "$BIN/powerpc" -D %sdt_powerpc:operands |
+		cut -d' ' -f3-)" \
+		'arg1=%gpr9:u64 arg2=-48(%gpr31):s32 arg3=+16(%gpr1):u64 arg4=%gpr31:u64'
+}
+
+riscv() {
+	equal "$(HOME=$PWD perf probe -x "$BIN/riscv" -D %sdt_riscv:operands | cut -d' ' -f3-)" \
+		'arg1=%a0:u64 arg2=-20(%s0):s32 arg3=%s11:u64 arg4=+0(%sp):u64'
+}
+
 shadowed() {
 	add matrix/lld-pie-O2 %sdt_oracle:guarded
 	contains "$(<added)" 'semaphore shares a page'
@@ -117,6 +128,8 @@ check "perf probe: nor does a malformed register" odd stray 'stray arg2=-2'
 check "perf probe: a double shows as bits" odd float 'float arg1=0x3ff8000000000000'
 check "perf probe: arm64 operands" arm64
 check "perf probe: s390 operands" s390
+check "perf probe: powerpc operands" powerpc
+check "perf probe: riscv operands" riscv
 check "perf probe: a semaphore outside .probes" odd plain 'plain'
 check "perf probe: a semaphore that shares RELRO's page gets a warning" shadowed
 check "perf probe: a note's text stays out of the definition" text

@@ -48,5 +48,9 @@ gcc "$source/arm64.S" -o arm64
 printf '\267' | dd of=arm64 bs=1 seek=18 conv=notrunc status=none
 gcc "$source/s390.S" -o s390
 printf '\026' | dd of=s390 bs=1 seek=18 conv=notrunc status=none
+gcc "$source/powerpc.S" -o powerpc
+printf '\025' | dd of=powerpc bs=1 seek=18 conv=notrunc status=none
+gcc "$source/riscv.S" -o riscv
+printf '\363' | dd of=riscv bs=1 seek=18 conv=notrunc status=none
 g++ -O2 "$source/throw.cc" -o throw
 rm -r objects

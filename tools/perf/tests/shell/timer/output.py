@@ -71,6 +71,8 @@ def test_csv():
                             if isinstance(value, dict) else {name: value})
             assert list(row) == list(flat)
             for name, value in flat.items():
+                if isinstance(value, str) and not value.isprintable():
+                    continue  # The two formats escape it differently: see test_names().
                 got = row[name] if isinstance(value, str) else json.loads(row[name] or "null")
                 assert got == value, (name, row[name], value)
 
