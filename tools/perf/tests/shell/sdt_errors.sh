@@ -11,7 +11,8 @@ lists() {
 
 	text=$(HOME=$PWD perf list sdt "$BIN/stripped" | xargs)
 	contains "$text" \
-		'%oracle:constants \[SDT event\] \[arg1:s32, ?arg2:u32, ?arg3:s8, ?arg4:s64, ?1 site\]'
+		'%oracle:constants [^%]*\[arg1:s32, ?arg2:u32, ?arg3:s8, ?arg4:s64, ?1 site\]'
+	contains "$text" '%oracle:constants \[SDT event\]'
 	contains "$text" '%oracle:globals [^%]*arg1:unavailable'
 	contains "$text" '%oracle:guarded [^%]*1 site, ?semaphore\]'
 	contains "$text" '%oracle:many__sites [^%]*arg1:s32\|s64, ?arg2:unavailable\|s64, ?4 sites'
