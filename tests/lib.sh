@@ -26,11 +26,21 @@ skipped() {
 	skip "debug: $2" "SKIP_DEBUG is set: nothing ran under KASAN and lockdep"
 }
 
-# guest FLAVOUR [OPTION...] COMMAND: as scripts/vm, naming the flavour in each
-# result that COMMAND prints. Text can be patched while another CPU runs it.
-guest() {
+# boot_safely FLAVOUR [OPTION...] COMMAND: as scripts/vm, safe from QEMU's race when
+# the kernel patches its own text. FLAVOUR is "" with -k: no module can be built for
+# such a kernel, so its CPUs take turns.
+boot_safely() {
 	local workaround
 
+	if [ -z "$1" ]; then
+		"$ROOT/scripts/vm" -s "${@:2}"
+		return
+	fi
 	workaround=$("$ROOT/scripts/module" "$1" "$ROOT/tests/poke-twice") || return
-	"$ROOT/scripts/vm" -M "$workaround" -f "$@" | sed -u -E "s/^((not )?ok)( [0-9]+)?( -)? /\1 - $1: /"
+	"$ROOT/scripts/vm" -M "$workaround" -f "$@"
+}
+
+# guest FLAVOUR [OPTION...] COMMAND: the same, naming the flavour in each result.
+guest() {
+	boot_safely "$@" | sed -u -E "s/^((not )?ok)( [0-9]+)?( -)? /\1 - $1: /"
 }
