@@ -4,6 +4,8 @@
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
+# shellcheck source=scripts/qemu.sh
+. "$ROOT/scripts/qemu.sh"
 
 # The flavour of the kernel behind each column.
 case ${FLAVOUR:=patched} in
@@ -11,6 +13,31 @@ patched) declare -A KERNEL=([stock]=stock [patched]=patched) ;;
 distro) declare -A KERNEL=([stock]=distro-stock [patched]=distro) ;;
 *) die "the benchmark has no FLAVOUR '$FLAVOUR': use patched or distro" ;;
 esac
+
+# For the sections that can do with one kernel.
+case ${ONLY:-} in
+'') COLUMNS_TO_RUN=(stock patched) ;;
+stock | patched) COLUMNS_TO_RUN=("$ONLY") ;;
+*) die "ONLY is '$ONLY': use stock or patched" ;;
+esac
+
+# not_measured WHY: end a section that cannot run on this machine.
+not_measured() {
+	echo "Not measured: $1"
+	exit 0
+}
+
+# hit_in_guest COLUMN OPTIONS ROWS VM_OPTION...: run bench/hit, with the peers if on stock.
+# OPTIONS and ROWS are lists of plain words.
+hit_in_guest() {
+	local kernel=${KERNEL[$1]} options="-c $1 $2" rows=$3 hit modules=()
+
+	hit=$("$ROOT/bench/build" hit)
+	[ "$1" != stock ] || options+=" -p"
+	[[ $rows && $rows != *format* ]] ||
+		modules=(-M "$("$ROOT/scripts/module" "$kernel" "$ROOT/bench/module")")
+	"$ROOT/scripts/vm" -f "$kernel" "${modules[@]}" "${@:4}" "${hit@Q} $options $rows"
+}
 
 # check_names KNOWN NAME...: each NAME must be a line of KNOWN.
 check_names() {

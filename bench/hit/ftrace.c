@@ -7,7 +7,7 @@
 
 #include "hit.h"
 
-#define INSTANCE	TP_TRACEFS "/instances/bench%d"
+#define INSTANCE	TP_TRACEFS "/instances/bench-%d-%d"
 #define MAX_INSTANCES	4
 
 static __u64 at_reset[MAX_INSTANCES];
@@ -16,7 +16,7 @@ static const char *instance_path(int i, const char *file)
 {
 	static char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), INSTANCE "%s", i, file);
+	snprintf(path, sizeof(path), INSTANCE "%s", getpid(), i, file);
 	return path;
 }
 
@@ -33,6 +33,11 @@ static __u64 records_written(int i)
 	return entries + overrun;
 }
 
+static void write_event_file(const struct row *row, int i, const char *file, const char *text)
+{
+	tp_must_write(instance_path(i, tp_format("/events/%s/%s", row->op->event, file)), text);
+}
+
 static void ftrace_attach(const struct row *row)
 {
 	if (row->instances > MAX_INSTANCES)
@@ -40,11 +45,14 @@ static void ftrace_attach(const struct row *row)
 
 	for (int i = 0; i < row->instances; i++) {
 		if (mkdir(instance_path(i, ""), 0700))
-			err(1, "cannot create " INSTANCE, i);
+			err(1, "cannot create " INSTANCE, getpid(), i);
+		if (has_callchain(row)) {
+			tp_must_write(instance_path(i, "/options/stacktrace"), "1");
+			tp_must_write(instance_path(i, "/options/userstacktrace"), "1");
+		}
 		if (row->filter)
-			tp_must_write(tp_format(INSTANCE "/events/%s/filter", i, row->op->event),
-				      row->filter);
-		tp_must_write(tp_format(INSTANCE "/events/%s/enable", i, row->op->event), "1");
+			write_event_file(row, i, "filter", row->filter);
+		write_event_file(row, i, "enable", "1");
 	}
 }
 
@@ -56,17 +64,26 @@ static void ftrace_reset(const struct row *row)
 
 static void ftrace_check(const struct row *row, __u64 hits)
 {
+	/* Each stack is a record of its own. */
+	__u64 records = has_callchain(row) ? 3 * hits : hits;
+
 	for (int i = 0; i < row->instances; i++)
-		expect(row, "ftrace records", records_written(i) - at_reset[i], hits);
+		expect(row, "ftrace records", records_written(i) - at_reset[i], records);
+}
+
+void ftrace_remove_instances(pid_t owner)
+{
+	for (int i = 0; i < MAX_INSTANCES; i++) {
+		if (rmdir(tp_format(INSTANCE, owner, i)) && errno != ENOENT)
+			err(1, "cannot remove " INSTANCE, owner, i);
+	}
 }
 
 static void ftrace_detach(const struct row *row)
 {
-	for (int i = 0; i < row->instances; i++) {
-		tp_must_write(tp_format(INSTANCE "/events/%s/enable", i, row->op->event), "0");
-		if (rmdir(instance_path(i, "")))
-			err(1, "cannot remove " INSTANCE, i);
-	}
+	for (int i = 0; i < row->instances; i++)
+		write_event_file(row, i, "enable", "0");
+	ftrace_remove_instances(getpid());
 }
 
 const struct consumer ftrace_consumer = {

@@ -4,8 +4,21 @@
 
 #include "../common/util.h"
 
+#define OPS_PER_RUN	2000
+
 /* A name that only the operations' match() gives the task. */
 #define MATCH_COMM	"match"
+
+struct figure {
+	double	value;
+	double	spread;
+};
+
+/* Of one operation. A method fills in what it measures. */
+struct cost {
+	struct figure	warm;
+	struct figure	cold;
+};
 
 /**
  * struct op - something cheap that user space can do to hit a tracepoint
@@ -14,11 +27,13 @@
  * @kprobe:	listeners put a kprobe on @event
  * @hits:	how often one @run hits it
  * @noisy:	other tasks, or the checks themselves, add a few hits
+ * @needs:	optional, a file without which the operation's rows are left out
  * @setup:	optional, called once
  * @enter:	optional, called before each measurement, that of @base too
  * @leave:	undoes @enter
  * @run:	the operation
  * @match:	a variant that the rejecting filters accept
+ * @has_base:	@base has been measured
  * @base:	the cost of @run with no consumer
  */
 struct op {
@@ -27,12 +42,14 @@ struct op {
 	bool		kprobe;
 	int		hits;
 	bool		noisy;
+	const char	*needs;
 	void		(*setup)(void);
 	void		(*enter)(void);
 	void		(*leave)(void);
 	void		(*run)(void);
 	void		(*match)(void);
-	double		base;
+	bool		has_base;
+	struct cost	base;
 };
 
 extern struct op op_switch, op_signal, op_syscall, op_syscall_exit, op_raw_syscall;
@@ -56,6 +73,8 @@ enum target {
 #define PEER_COUNT	0x04
 #define PEER_RECORD	0x08	/* time, ids, CPU and the scalar arguments */
 #define PEER_ALL_FIELDS	0x10	/* and the rest of the tracepoint's fields */
+#define PEER_STACKS	0x20	/* and the kernel and user stacks */
+#define PEER_SYSCALL	0x40	/* on sys_enter: leave unless it is getppid() */
 
 /**
  * struct row - an operation and those who listen to it
@@ -114,6 +133,49 @@ struct consumer {
 
 extern const struct consumer perf_consumer, ftrace_consumer, bpf_consumer;
 
+void ftrace_remove_instances(pid_t owner);
+
+/**
+ * struct method - a way to measure
+ * @measure:	run the row's operation, whose listeners are attached
+ * @report:	print the result, from which the operation's base has been subtracted
+ */
+struct method {
+	void	(*measure)(const struct row *row, struct cost *cost);
+	void	(*report)(const struct row *row, const char *column, const struct cost *cost);
+};
+
+extern const struct method count_method, trace_method, time_method;
+
+void trace_init(void);
+void time_init(size_t sweep_kib, bool allow_emulation);
+
+/* This may be somebody's machine: other tasks hit the tracepoints, and its settings must stay. */
+extern bool shared_machine;
+
+void reset_listeners(const struct row *row);
+void check_listeners(const struct row *row, int ops);
 void expect(const struct row *row, const char *what, __u64 got, __u64 wanted);
+
+/* The nanoseconds for each operation of one run. */
+static __always_inline double time_run(const struct row *row)
+{
+	const struct op *op = row->op;
+	int ops = row->ops ?: OPS_PER_RUN;
+	double start, each;
+
+	reset_listeners(row);
+	start = tp_now();
+	for (int i = 0; i < ops; i++)
+		op->run();
+	each = (tp_now() - start) / ops;
+	check_listeners(row, ops);
+	return each;
+}
+
+static inline bool has_callchain(const struct row *row)
+{
+	return row->attr && row->attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+}
 
 #endif

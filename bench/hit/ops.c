@@ -14,6 +14,9 @@
 #define PR_UNKNOWN	0x7fff0000
 #define UNRELATED	64
 
+/* From the module in bench/module */
+#define FORMAT_FILE	"/sys/kernel/debug/bench_format"
+
 pid_t sleeper;
 static int format_fd;
 
@@ -66,7 +69,8 @@ void ops_init(void)
 static void start_echo(struct echo *echo)
 {
 	/* The fair server's timer would be charged to the switches. */
-	tp_must_write("/sys/kernel/debug/sched/fair_server/cpu0/runtime", "0");
+	if (!shared_machine)
+		tp_must_write("/sys/kernel/debug/sched/fair_server/cpu0/runtime", "0");
 	if (pipe(echo->ping) || pipe(echo->pong))
 		err(1, "pipe");
 	echo->pid = start_child(echo_step, echo);
@@ -288,9 +292,9 @@ struct op op_wait = {
 
 static void format_setup(void)
 {
-	format_fd = open("/sys/kernel/debug/bench_format", O_WRONLY);
+	format_fd = open(FORMAT_FILE, O_WRONLY);
 	if (format_fd < 0)
-		err(1, "the format rows need the module in bench/module");
+		err(1, FORMAT_FILE);
 }
 
 static void format_run(void)
@@ -304,6 +308,7 @@ struct op op_format = {
 	.name	= "format",
 	.event	= "bench/bench_format",
 	.hits	= 1,
+	.needs	= FORMAT_FILE,
 	.setup	= format_setup,
 	.run	= format_run,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rows. docs/benchmark.md describes them. */
+/* The rows. docs/figures.md describes them. */
 #include <time.h>
 
 #include "hit.h"
@@ -68,7 +68,9 @@ const struct row rows[] = {
 	       .bpf = PEER_OWN_TASK | PEER_RECORD | PEER_ALL_FIELDS),
 	ROW("sample_x4", signal, .perf = 4, .attr = SAMPLES(BASIC), .ftrace_peer = true,
 	    .bpf = PEER_RECORD),
-	ROW("callchain", signal, .perf = 1, .attr = SAMPLES(BASIC | PERF_SAMPLE_CALLCHAIN)),
+	ROW("callchain", signal, .perf = 1, .attr = SAMPLES(BASIC | PERF_SAMPLE_CALLCHAIN),
+	    .ftrace_peer = true,
+	    .bpf = PEER_OWN_TASK | PEER_RECORD | PEER_ALL_FIELDS | PEER_STACKS),
 	ROW("callchain_x4", signal, .perf = 4, .attr = SAMPLES(BASIC | PERF_SAMPLE_CALLCHAIN)),
 	ROW("ftrace", signal, .instances = 1),
 	ROW("ftrace_reject", signal, .instances = 1, .filter = "sig == 3", .rejects = true),
@@ -76,8 +78,9 @@ const struct row rows[] = {
 
 	/* System calls */
 	SAMPLE("syscall_bystander", raw_syscall, .target = ON_SLEEPER),
-	COUNT("syscall_count", syscall),
-	SAMPLE("syscall_sample", syscall, .ftrace_peer = true),
+	COUNT("syscall_count", syscall, .bpf = PEER_SYSCALL | PEER_OWN_TASK | PEER_COUNT),
+	SAMPLE("syscall_sample", syscall, .ftrace_peer = true,
+	       .bpf = PEER_SYSCALL | PEER_OWN_TASK | PEER_RECORD),
 	COUNT("raw_syscall_count", raw_syscall),
 	SAMPLE("raw_syscall_sample", raw_syscall),
 
@@ -97,9 +100,11 @@ const struct row rows[] = {
 	/* String filters */
 	REJECT("reject_string", rename, "newcomm == \"" MATCH_COMM "\""),
 	REJECT("reject_glob", rename, "newcomm ~ \"m*t?h\""),
+	REJECT("reject_glob_middle", rename, "newcomm ~ \"m*ch\""),
 	REJECT("reject_dynamic_string", wait, "comm == \"" MATCH_COMM "\""),
 	SAMPLE("accept_string", rename, .filter = "newcomm != \"" MATCH_COMM "\"",
 	       .ftrace_peer = true),
+	SAMPLE("accept_glob_middle", rename, .filter = "newcomm ~ \"me*re\"", .ftrace_peer = true),
 
 	/* Other layouts */
 	LAYOUT("layout_raw_only", SAMPLES(PERF_SAMPLE_RAW)),
