@@ -4,6 +4,7 @@
 #define _LINUX_PERF_MISSED_H
 
 #include <linux/perf_event.h>
+#include <linux/perf_listeners.h>
 #include <linux/trace_events.h>
 
 #if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_EVENT_TRACING)
@@ -35,7 +36,7 @@ static __always_inline bool __perf_trace_veto(struct trace_event_call *call)
 	if (unlikely(atomic_read(&call->perf_nr_bypass)))
 		return false;
 
-	hlist_for_each_entry_rcu(event, this_cpu_ptr(call->perf_events), hlist_entry) {
+	for_each_listener(event, call) {
 		if (likely(!(event->hw.state & PERF_HES_STOPPED)))
 			perf_tp_miss(event, PERF_MISS_BPF);
 	}

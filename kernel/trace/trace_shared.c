@@ -20,7 +20,7 @@
  * See Documentation/trace/single-evaluation.rst.
  */
 #include <linux/percpu.h>
-#include <linux/perf_event.h>
+#include <linux/perf_listeners.h>
 #include <linux/sizes.h>
 
 #include "trace.h"
@@ -74,31 +74,31 @@ static unsigned long padded(unsigned long len)
 static void perf_missed(struct trace_consumers *set, bool too_deep)
 {
 	if (set->perf)
-		perf_trace_miss(this_cpu_ptr(set->shared.event_call->perf_events),
+		perf_trace_miss(perf_trace_listeners(set->shared.event_call),
 				too_deep ? PERF_MISS_RECURSION : PERF_MISS_SIZE);
 }
 
 static __always_inline void deliver_to_perf(struct trace_event_call *call,
 					    struct shared_hit *shared, unsigned long ip)
 {
-	struct perf_trace_hit hit __uninitialized;
 	struct pt_regs *regs;
+	void *record;
+	int size;
 
-	if (!perf_trace_wanted(call, shared->task) ||
-	    !perf_trace_begin(&hit, call, shared->count, shared->task))
+	if (!perf_trace_wanted(call, shared->task))
 		return;
 
-	hit.record = shared->record;
-	hit.size = padded(shared->len);
-	if (unlikely(hit.size > PERF_MAX_TRACE_SIZE)) {
-		perf_trace_oversize(&hit);
+	record = perf_trace_begin(call, shared->count, shared->task);
+	size = record ? perf_trace_pad(record, shared->len) : 0;
+	if (!size)
 		return;
-	}
+
+	memcpy(record, shared->record, size);
 
 	/* arm64's macro takes only an argument that is named as its field is. */
-	regs = hit.regs;
+	regs = perf_regs_before(record);
 	perf_arch_fetch_caller_regs(regs, ip);
-	perf_trace_submit(&hit, call);
+	perf_trace_submit(record, size);
 }
 #else
 static void perf_missed(struct trace_consumers *set, bool too_deep) { }
@@ -213,7 +213,6 @@ void trace_shared_commit(struct trace_event_buffer *fbuffer, unsigned long ip)
 	for (int i = 0; i < set->nr_files; i++)
 		deliver_to_file(set->files[i], hit, fbuffer->trace_ctx);
 
-	/* Last, because perf and its BPF programs write to the header. */
 	if (set->perf)
 		deliver_to_perf(call, hit, ip);
 

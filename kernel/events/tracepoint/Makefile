@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-y := hit.o missed.o sample.o target.o
+obj-y := caps.o hit.o lists.o missed.o sample.o target.o

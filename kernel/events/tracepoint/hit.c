@@ -3,6 +3,15 @@
  * Taking a hit from the probe to each of its listeners. hit.h has the overview.
  */
 #include "hit.h"
+#include "sample.h"
+
+DEFINE_PER_CPU_ALIGNED(struct perf_hit_cpu, perf_hit_cpu);
+EXPORT_PER_CPU_SYMBOL_GPL(perf_hit_cpu);
+
+static __always_inline struct perf_trace_hit *perf_tp_hit_of(void *record)
+{
+	return &container_of(record, struct perf_trace_scratch, record)->hit;
+}
 
 static __always_inline bool perf_tp_needs_record(struct perf_event *event)
 {
@@ -10,9 +19,8 @@ static __always_inline bool perf_tp_needs_record(struct perf_event *event)
 	 * If a filter is being set right now, it may apply to this hit or not.
 	 * A hit while the PMU is disabled is missed: perf_tp_event_match() counts it.
 	 */
-	return is_sampling_event(event) ||
-	       READ_ONCE((event->parent ?: event)->filter) ||
-	       event->attr.exclude_kernel || !perf_pmu_enabled(event->pmu);
+	return (event->tp.flags & (PERF_TP_SAMPLES | PERF_TP_USER_ONLY)) ||
+	       READ_ONCE(event->tp.top->filter) || perf_tp_pmu_disabled(event);
 }
 
 static __always_inline void perf_tp_count_one(struct perf_event *event, u64 count)
@@ -25,7 +33,7 @@ static __always_inline void perf_tp_count_one(struct perf_event *event, u64 coun
 static __always_inline struct perf_event *
 perf_tp_count(struct perf_event *event, u64 count)
 {
-	hlist_for_each_entry_from_rcu(event, hlist_entry) {
+	for_each_listener_from(event) {
 		if (perf_tp_needs_record(event))
 			break;
 		perf_tp_count_one(event, count);
@@ -49,54 +57,57 @@ static __always_inline bool perf_tp_target_listens(struct trace_event_call *call
 
 /**
  * perf_trace_begin - start a hit of a trace event
- * @hit:	filled in for the calls that follow
  * @call:	the trace event
  * @count:	what the hit adds to a counter
  * @task:	the hit's target, or NULL
  *
  * Return: NULL if the hit is over. Otherwise a buffer for its record: the
- * caller passes it to perf_trace_set_size(), fills in it and @hit->regs, and
+ * caller passes it to perf_trace_pad(), fills in it and perf_regs_before(), and
  * calls perf_trace_submit(), all with preemption disabled.
  */
-void *perf_trace_begin(struct perf_trace_hit *hit, struct trace_event_call *call,
-		       u64 count, struct task_struct *task)
+void *perf_trace_begin(struct trace_event_call *call, u64 count, struct task_struct *task)
 {
-	int rctx = get_recursion_context(current->perf_recursion);
-	struct perf_event *event;
+	struct perf_event *event = perf_trace_listeners(call);
+	unsigned long rctx = likely(in_task()) ? 0 : interrupt_context_level();
+	u8 *recursion = &current->perf_recursion[rctx];
+	struct trace_event_call *bpf = NULL;
+	struct perf_trace_scratch *scratch;
 
 	lockdep_assert_preemption_disabled();
 
 	if (unlikely(task) && !perf_tp_target_listens(call, task))
 		task = NULL;
 
-	if (unlikely(rctx < 0)) {
-		perf_tp_miss_nested(call, task);
-		return NULL;
-	}
-
-	event = perf_tp_first(this_cpu_ptr(call->perf_events));
+	if (unlikely(*recursion))
+		return perf_tp_miss_nested(call, task);
 
 	/* A BPF program reads the record, and decides for the counters too. */
-	if (likely(!bpf_prog_array_valid(call))) {
+	if (unlikely(bpf_prog_array_valid(call))) {
+		bpf = call;
+	} else {
+		/* Counting causes no hit, so it needs no recursion context. */
 		event = perf_tp_count(event, count);
-		if (!event && likely(!task)) {
-			put_recursion_context(current->perf_recursion, rctx);
+		if (!event && likely(!task))
 			return NULL;
-		}
 	}
 
-	perf_tp_hit_init(hit, event, count, task);
-	hit->rctx = rctx;
-	hit->regs = this_cpu_ptr(&__perf_regs[rctx]);
-	hit->record = this_cpu_ptr(perf_trace_buf[rctx]);
+	*recursion = PERF_RECURSION_HELD;
+	barrier();
 
-	return hit->record;
+	scratch = __this_cpu_read(perf_hit_cpu.scratch[rctx]);
+	scratch->hit.first = event;
+	scratch->hit.bpf = bpf;
+	scratch->hit.task = task;
+	scratch->hit.count = count;
+	((struct trace_entry *)scratch->record)->type = call->event.type;
+
+	return scratch->record;
 }
 EXPORT_SYMBOL_GPL(perf_trace_begin);
 
 /**
  * perf_trace_count_only - count a hit, if that is all that its listeners want
- * @head:	this CPU's list of the trace event
+ * @first:	the first listener
  *
  * This is for a probe that may sleep or migrate while it builds its record. The
  * list can change meanwhile, so such a probe cannot serve some listeners first
@@ -105,15 +116,18 @@ EXPORT_SYMBOL_GPL(perf_trace_begin);
  *
  * Return: true if all listeners have counted the hit, false if none has.
  */
-bool perf_trace_count_only(struct hlist_head *head)
+bool perf_trace_count_only(struct perf_event *first)
 {
-	struct perf_event *event;
+	struct perf_event *event = first;
 	unsigned long flags;
+
+	if (first->tp.flags & PERF_TP_SAMPLES)
+		return false;
 
 	/* The list changes only in an IPI. Raw, so as not to cause a hit. */
 	raw_local_irq_save(flags);
 
-	hlist_for_each_entry_rcu(event, head, hlist_entry) {
+	for_each_listener_from(event) {
 		if (perf_tp_needs_record(event)) {
 			raw_local_irq_restore(flags);
 			return false;
@@ -121,19 +135,21 @@ bool perf_trace_count_only(struct hlist_head *head)
 	}
 
 	if (unlikely(current->perf_recursion[interrupt_context_level()])) {
-		perf_trace_miss_recursion(head);
+		perf_trace_miss_recursion(first);
 	} else {
-		hlist_for_each_entry_rcu(event, head, hlist_entry)
-			perf_tp_count_one(event, 1);
+		for_each_listener_from(first)
+			perf_tp_count_one(first, 1);
 	}
 
 	raw_local_irq_restore(flags);
 	return true;
 }
 
-void perf_trace_oversize(struct perf_trace_hit *hit)
+void perf_trace_oversize(void *record)
 {
-	perf_tp_miss_from(hit->first, PERF_MISS_SIZE);
+	struct perf_trace_hit *hit = perf_tp_hit_of(record);
+
+	perf_trace_miss(hit->first, PERF_MISS_SIZE);
 	put_recursion_context(current->perf_recursion, hit->rctx);
 }
 EXPORT_SYMBOL_GPL(perf_trace_oversize);
@@ -145,29 +161,35 @@ bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit
 	return filter_match_preds(filter, hit->record);
 }
 
-static __always_inline void perf_tp_deliver(struct perf_trace_hit *hit, u16 type,
-					    bool vetoed)
+/* Few events bypass BPF programs, so the other users of those do not pay for this. */
+static noinline void perf_tp_bypass_sample(struct perf_event *event, struct perf_trace_hit *hit)
 {
-	struct trace_entry *entry = hit->record;
-	struct perf_event *event = hit->first;
+	perf_tp_event_sample(event, hit);
+}
 
+/* Give @hit to @event and the listeners after it, and then to its target. */
+static __always_inline void __perf_tp_deliver(struct perf_trace_hit *hit,
+					      struct perf_event *event, bool vetoed)
+{
 	/*
 	 * Per being a tracepoint, this runs with preemption disabled.
 	 */
 	lockdep_assert_preemption_disabled();
 
-	entry->type = type;
-	entry->pid = current->pid;
+	hit->has_ctx = false;
+	hit->has_callchain = false;
 
-	hlist_for_each_entry_from_rcu(event, hlist_entry) {
-		if (event->hw.state & PERF_HES_STOPPED)
+	for_each_listener_from(event) {
+		if (unlikely(event->hw.state & PERF_HES_STOPPED))
 			continue;
 
 		if (!perf_tp_event_match(event, hit, vetoed))
 			continue;
 
-		if (!is_sampling_event(event))
+		if (unlikely(!(event->tp.flags & PERF_TP_SAMPLES)))
 			local64_add(hit->count, &event->count);
+		else if (vetoed)
+			perf_tp_bypass_sample(event, hit);
 		else
 			perf_tp_event_sample(event, hit);
 	}
@@ -176,41 +198,90 @@ static __always_inline void perf_tp_deliver(struct perf_trace_hit *hit, u16 type
 	 * If we got specified a target task, also iterate its context and
 	 * deliver this event there too.
 	 */
-	if (hit->task && hit->task != current)
+	if (unlikely(hit->task) && hit->task != current)
 		perf_tp_event_target_task(hit, vetoed);
+
+	put_recursion_context(current->perf_recursion, hit->rctx);
+}
+
+static noinline void perf_tp_deliver(struct perf_trace_hit *hit, struct perf_event *event)
+{
+	__perf_tp_deliver(hit, event, false);
+}
+
+/* Returns the first event, from @event on, that may want @record. */
+static __always_inline struct perf_event *perf_tp_gates(struct perf_event *event, void *record)
+{
+	for_each_listener_from(event) {
+		struct event_filter *filter = perf_tp_filter(event);
+
+		if (!filter || !filter_gate_rejects(&filter->gate, record))
+			break;
+	}
+
+	return event;
 }
 
 void perf_tp_event(u16 event_type, u64 count, void *record, int entry_size,
-		   struct pt_regs *regs, struct hlist_head *head, int rctx,
+		   struct pt_regs *regs, struct perf_event *first, int rctx,
 		   struct task_struct *task, bool vetoed)
 {
 	struct perf_trace_hit hit __uninitialized;
+	struct trace_entry *entry = record;
 
-	perf_tp_hit_init(&hit, perf_tp_first(head), count, task);
+	entry->type = event_type;
+	entry->pid = current->pid;
+
+	hit.task = task;
 	hit.regs = regs;
 	hit.record = record;
+	hit.count = count;
 	hit.size = entry_size;
+	hit.rctx = rctx;
+	hit.has_ip = false;
 
-	perf_tp_deliver(&hit, event_type, vetoed);
-	put_recursion_context(current->perf_recursion, rctx);
+	if (unlikely(vetoed))
+		__perf_tp_deliver(&hit, perf_tp_gates(first, record), true);
+	else
+		perf_tp_deliver(&hit, perf_tp_gates(first, record));
 }
 EXPORT_SYMBOL_GPL(perf_tp_event);
 
-/* End a hit that perf_trace_begin() started, now that its record is filled in. */
-void perf_trace_submit(struct perf_trace_hit *hit, struct trace_event_call *call)
+static noinline void perf_tp_submit_bpf(struct perf_trace_hit *hit)
 {
-	u16 type = call->event.type;
+	struct trace_entry *entry = hit->record;
+	bool passed;
 
-	if (unlikely(bpf_prog_array_valid(call))) {
-		*(struct pt_regs **)hit->record = hit->regs;
-		if (!trace_call_bpf(call, hit->record)) {
-			perf_tp_deliver(hit, type, true);
-			goto out;
-		}
-	}
+	*(struct pt_regs **)entry = hit->regs;
+	passed = trace_call_bpf(hit->bpf, entry);
 
-	perf_tp_deliver(hit, type, false);
-out:
+	entry->type = hit->bpf->event.type;
+	entry->pid = current->pid;
+
+	if (passed)
+		perf_tp_deliver(hit, hit->first);
+	else
+		__perf_tp_deliver(hit, hit->first, true);
+}
+
+/* End a hit that perf_trace_begin() started, now that its record is filled in. */
+void perf_trace_submit(void *record, int size)
+{
+	struct perf_trace_hit *hit = perf_tp_hit_of(record);
+	struct trace_entry *entry = record;
+	struct perf_event *event;
+
+	hit->size = size;
+	hit->ip = instruction_pointer(perf_regs_before(record));
+	if (unlikely(hit->bpf))
+		return perf_tp_submit_bpf(hit);
+
+	entry->pid = current->pid;
+
+	event = perf_tp_gates(hit->first, record);
+	if (event || unlikely(hit->task))
+		return perf_tp_deliver(hit, event);
+
 	put_recursion_context(current->perf_recursion, hit->rctx);
 }
 EXPORT_SYMBOL_GPL(perf_trace_submit);

@@ -4,8 +4,9 @@
  *
  * A *hit* is one execution of a tracepoint, kprobe or uprobe, and its *record*
  * holds the fields of the trace event. A *listener* is a perf event that is
- * active on the CPU where the hit happens. Each trace event has a list of its
- * listeners for each CPU, which changes as events are scheduled in and out.
+ * active on the CPU where the hit happens. The running task's are on a list in
+ * its context, which lists.c keeps. CPU and cgroup events are on a list that the
+ * trace event has for each CPU. for_each_listener() walks the two as one list.
  * A few hits also name a *target*, such as the task that is being woken.
  *
  * A hit is delivered with preemption disabled, and holds a recursion context of
@@ -20,7 +21,7 @@
  * A listener gets the hit if it passes perf_tp_event_match(), below. That runs
  * the filter, before anything is written to a ring buffer.
  *
- * sample.c turns the hit into a sample, for the listeners that want one.
+ * sample.h turns the hit into a sample, for the listeners that want one.
  *
  * target.c then gives the hit to the target's events. These are not listeners,
  * since their task is not running here.
@@ -33,37 +34,36 @@
 #define _KERNEL_EVENTS_TRACEPOINT_HIT_H
 
 #include <linux/perf_event.h>
+#include <linux/perf_hit.h>
 #include <linux/perf_missed.h>
 #include <linux/trace_events.h>
+#include <linux/trace_filter.h>
 
 #include "../internal.h"
 #include "hooks.h"
 
+/* In event->tp.flags */
+#define PERF_TP_SAMPLES		BIT(0)	/* is_sampling_event() */
+#define PERF_TP_USER_ONLY	BIT(1)	/* attr.exclude_kernel */
+#define PERF_TP_PLAIN		BIT(2)	/* an overflow means nothing but a sample */
+#define PERF_TP_DIRECT		BIT(3)	/* which perf_tp_write_sample() can write */
+#define PERF_TP_WAKEUP_EVENTS	BIT(4)	/* the reader is woken by a number of samples */
+
 bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit *hit);
-void perf_tp_event_sample(struct perf_event *event, struct perf_trace_hit *hit);
 void perf_tp_event_target_task(struct perf_trace_hit *hit, bool vetoed);
-void perf_tp_miss_from(struct perf_event *event, enum perf_miss why);
-void perf_tp_miss_nested(struct trace_event_call *call, struct task_struct *task);
+void *perf_tp_miss_nested(struct trace_event_call *call, struct task_struct *task);
+
+/* Whether @event, of a task's context, is enabled and yet no listener. */
+static __always_inline bool perf_tp_event_waits(struct perf_event *event)
+{
+	enum perf_event_state state = __perf_effective_state(event);
+
+	return state == PERF_EVENT_STATE_INACTIVE ||
+	       (state == PERF_EVENT_STATE_ACTIVE && READ_ONCE(event->ctx->parked));
+}
 
 /* See perf_tp_mark_served(). */
 DECLARE_PER_CPU(unsigned long, perf_tp_serial);
-
-static __always_inline struct perf_event *perf_tp_first(struct hlist_head *head)
-{
-	return hlist_entry_safe(rcu_dereference_sched(hlist_first_rcu(head)),
-				struct perf_event, hlist_entry);
-}
-
-static __always_inline void
-perf_tp_hit_init(struct perf_trace_hit *hit, struct perf_event *first, u64 count,
-		 struct task_struct *task)
-{
-	hit->first = first;
-	hit->count = count;
-	hit->task = task;
-	hit->has_ctx = false;
-	hit->callchain = NULL;
-}
 
 /*
  * Complete the record's header before anyone reads it. Must come before
@@ -77,24 +77,30 @@ static __always_inline void perf_tp_hit_fill_ctx(struct perf_trace_hit *hit)
 	}
 }
 
+/* Only top level events have one. Pairs with the release in ftrace_profile_set_filter(). */
+static __always_inline struct event_filter *perf_tp_filter(struct perf_event *event)
+{
+	return smp_load_acquire(&event->tp.top->filter);
+}
+
 static __always_inline bool perf_tp_filter_match(struct perf_event *event,
 						 struct perf_trace_hit *hit)
 {
-	struct event_filter *filter;
+	struct event_filter *filter = perf_tp_filter(event);
 
-	/* only top level events have filters set */
-	if (event->parent)
-		event = event->parent;
-
-	/* Pairs with the release in ftrace_profile_set_filter(). */
-	filter = smp_load_acquire(&event->filter);
 	if (likely(!filter))
 		return true;
 
-	if (unlikely(event->filter_reads_ctx))
+	if (unlikely(filter->reads_ctx))
 		return perf_tp_filter_match_ctx(filter, hit);
 
 	return filter_match_preds(filter, hit->record);
+}
+
+static __always_inline bool perf_tp_pmu_disabled(struct perf_event *event)
+{
+	return unlikely(__this_cpu_read(perf_hit_cpu.nr_disabled)) &&
+	       !perf_pmu_enabled(event->pmu);
 }
 
 /* A BPF program has returned 0 for the hit. Is that the end of it for @event? */
@@ -113,7 +119,7 @@ static __always_inline bool perf_tp_event_match(struct perf_event *event,
 	/*
 	 * If exclude_kernel, only trace user-space tracepoints (uprobes)
 	 */
-	if (event->attr.exclude_kernel && !user_mode(hit->regs))
+	if (unlikely(event->tp.flags & PERF_TP_USER_ONLY) && !user_mode(hit->regs))
 		return false;
 
 	if (!perf_tp_filter_match(event, hit))
@@ -122,7 +128,7 @@ static __always_inline bool perf_tp_event_match(struct perf_event *event,
 	if (vetoed && perf_tp_event_vetoed(event))
 		return false;
 
-	if (unlikely(!perf_pmu_enabled(event->pmu))) {
+	if (perf_tp_pmu_disabled(event)) {
 		perf_tp_miss(event, PERF_MISS_SELF);
 		return false;
 	}

@@ -28,19 +28,40 @@ __perf_effective_state(struct perf_event *event)
 /* What core.c calls */
 
 #ifdef CONFIG_EVENT_TRACING
+extern const struct attribute_group *perf_tp_attr_groups[];
+
 void perf_tp_sample_setup(struct perf_event *event);
+void perf_tp_lists_init(struct perf_event_context *ctx);
+void perf_tp_lists_free(struct perf_event_context *ctx);
+int perf_tp_lists_prepare(struct perf_event_context *ctx, struct perf_event *event);
+void perf_tp_lists_enter(struct perf_event_context *ctx);
+void perf_tp_lists_leave(struct perf_event_context *ctx);
 void perf_tp_target_init(struct perf_event *event);
 void perf_tp_target_exit(struct perf_event *event);
 void perf_tp_target_add(struct perf_event *event, struct perf_event_context *ctx);
 void perf_tp_target_del(struct perf_event *event, struct perf_event_context *ctx);
+u64 perf_tp_missed(struct perf_event *event);
 void perf_tp_missed_reset(struct perf_event *event);
 void perf_tp_missed_show(struct seq_file *m, struct perf_event *event);
+
+static inline int perf_tp_lists_cpu(struct perf_event_context *ctx)
+{
+	return READ_ONCE(ctx->tp_cpu);
+}
 #else
 static inline void perf_tp_sample_setup(struct perf_event *event) { }
+static inline void perf_tp_lists_init(struct perf_event_context *ctx) { }
+static inline void perf_tp_lists_free(struct perf_event_context *ctx) { }
+static inline int perf_tp_lists_prepare(struct perf_event_context *ctx,
+					struct perf_event *event) { return 0; }
+static inline void perf_tp_lists_enter(struct perf_event_context *ctx) { }
+static inline void perf_tp_lists_leave(struct perf_event_context *ctx) { }
+static inline int perf_tp_lists_cpu(struct perf_event_context *ctx) { return -1; }
 static inline void perf_tp_target_add(struct perf_event *event,
 				      struct perf_event_context *ctx) { }
 static inline void perf_tp_target_del(struct perf_event *event,
 				      struct perf_event_context *ctx) { }
+static inline u64 perf_tp_missed(struct perf_event *event) { return 0; }
 static inline void perf_tp_missed_reset(struct perf_event *event) { }
 static inline void perf_tp_missed_show(struct seq_file *m, struct perf_event *event) { }
 #endif

@@ -44,19 +44,13 @@ notrace void __perf_tp_miss(struct perf_event *event, enum perf_miss why)
 }
 NOKPROBE_SYMBOL(__perf_tp_miss);
 
-/* @event and those after it on this CPU's list missed a hit. */
-notrace void perf_tp_miss_from(struct perf_event *event, enum perf_miss why)
+/* @event and the listeners after it missed a hit. */
+notrace void perf_trace_miss(struct perf_event *event, enum perf_miss why)
 {
-	hlist_for_each_entry_from_rcu(event, hlist_entry) {
+	for_each_listener_from(event) {
 		if (!(event->hw.state & PERF_HES_STOPPED))
 			perf_tp_miss(event, why);
 	}
-}
-NOKPROBE_SYMBOL(perf_tp_miss_from);
-
-notrace void perf_trace_miss(struct hlist_head *head, enum perf_miss why)
-{
-	perf_tp_miss_from(perf_tp_first(head), why);
 }
 NOKPROBE_SYMBOL(perf_trace_miss);
 
@@ -69,32 +63,31 @@ static __always_inline enum perf_miss perf_recursion_cause(void)
 	return PERF_MISS_RECURSION;
 }
 
-notrace void perf_trace_miss_recursion(struct hlist_head *head)
+notrace void perf_trace_miss_recursion(struct perf_event *first)
 {
-	perf_trace_miss(head, perf_recursion_cause());
+	perf_trace_miss(first, perf_recursion_cause());
 }
 NOKPROBE_SYMBOL(perf_trace_miss_recursion);
 
-/* The same for a hit that may have a target, @task. */
-notrace void perf_tp_miss_nested(struct trace_event_call *call, struct task_struct *task)
+/* The same for a hit that may have a target, @task. Returns NULL, for a tail call. */
+notrace void *perf_tp_miss_nested(struct trace_event_call *call, struct task_struct *task)
 {
-	struct hlist_head *head = this_cpu_ptr(call->perf_events);
 	struct perf_event_context *ctx;
 	struct perf_event *event;
 	unsigned long served;
 
-	perf_trace_miss_recursion(head);
+	perf_trace_miss_recursion(perf_trace_listeners(call));
 
 	if (!task || task == current)
-		return;
+		return NULL;
 
 	ctx = rcu_dereference_sched(task->perf_event_ctxp);
 	if (!ctx)
-		return;
+		return NULL;
 
 	/* An event and its children miss a hit once, just as they get it once. */
 	served = this_cpu_inc_return(perf_tp_serial);
-	hlist_for_each_entry_rcu(event, head, hlist_entry) {
+	for_each_listener(event, call) {
 		if (event->cpu >= 0)
 			(event->parent ?: event)->tp_served = served;
 	}
@@ -102,14 +95,28 @@ notrace void perf_tp_miss_nested(struct trace_event_call *call, struct task_stru
 	/* Without ctx->lock, which the outer hit may hold. */
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
 		if (event->tp_event == call && event->cpu == smp_processor_id() &&
-		    !event->attr.sigtrap &&
-		    READ_ONCE(event->state) == PERF_EVENT_STATE_INACTIVE &&
-		    READ_ONCE(event->group_leader->state) == PERF_EVENT_STATE_INACTIVE &&
+		    !event->attr.sigtrap && perf_tp_event_waits(event) &&
 		    (event->parent ?: event)->tp_served != served)
 			perf_tp_miss(event, perf_recursion_cause());
 	}
+
+	return NULL;
 }
 NOKPROBE_SYMBOL(perf_tp_miss_nested);
+
+static u64 perf_tp_missed_by(struct perf_event *event, enum perf_miss why)
+{
+	return local64_read(&event->missed[why]) + atomic64_read(&event->child_missed[why]);
+}
+
+/* For PERF_FORMAT_MISSED. A child has no count of its own, and gives its family's. */
+u64 perf_tp_missed(struct perf_event *event)
+{
+	struct perf_event *top = event->tp.top;
+
+	return perf_tp_missed_by(top, PERF_MISS_BPF) + perf_tp_missed_by(top, PERF_MISS_SIZE) +
+	       perf_tp_missed_by(top, PERF_MISS_RECURSION);
+}
 
 void perf_tp_missed_reset(struct perf_event *event)
 {
@@ -124,10 +131,7 @@ void perf_tp_missed_show(struct seq_file *m, struct perf_event *event)
 	if (!event->tp_event)
 		return;
 
-	for (int why = 0; why < PERF_MISS_NR; why++) {
-		u64 missed = local64_read(&event->missed[why]) +
-			     atomic64_read(&event->child_missed[why]);
-
-		seq_printf(m, "missed_%s:\t%llu\n", perf_miss_names[why], missed);
-	}
+	for (int why = 0; why < PERF_MISS_NR; why++)
+		seq_printf(m, "missed_%s:\t%llu\n", perf_miss_names[why],
+			   perf_tp_missed_by(event, why));
 }

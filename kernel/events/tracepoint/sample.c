@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turning a hit into a sample for one listener. hit.h has the overview.
+ * Turning a hit into a sample for one listener: choosing the way at open, and
+ * the ways that sample.h does not have. hit.h has the overview.
  */
-#include "hit.h"
+#include "sample.h"
 
-/* Out of line, so that a hit which is not sampled does not pay for @data. */
-static noinline void perf_tp_event_overflow(struct perf_event *event,
-					    struct perf_trace_hit *hit)
+void perf_tp_event_overflow(struct perf_event *event, struct perf_trace_hit *hit)
 {
 	struct perf_sample_data data __uninitialized;
 	struct perf_raw_record raw;
@@ -46,33 +45,44 @@ static const struct perf_event_attr perf_tp_plain_attr = {
 	.ksymbol = 1, .bpf_event = 1, .text_poke = 1, .defer_output = 1,
 };
 
+/* The fields that perf_tp_write_sample() knows. Each of the first takes one u64. */
+#define PERF_TP_FIXED_FIELDS						\
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
+	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |		\
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+#define PERF_TP_DIRECT_FIELDS	(PERF_TP_FIXED_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
+
 void perf_tp_sample_setup(struct perf_event *event)
 {
-	if (event->parent)
-		event->tp_plain = event->parent->tp_plain;
-	else
-		event->tp_plain = bitmap_subset((const unsigned long *)&event->attr,
-						(const unsigned long *)&perf_tp_plain_attr,
-						BITS_PER_TYPE(event->attr));
-}
+	const struct perf_event_attr *attr = &event->attr;
+	struct perf_listener *tp = &event->tp;
 
-/*
- * Whether @hit is exactly one sample of @event, with no other consequence: no
- * period to keep and no throttling. A limit and SIGIO can be set after the open.
- */
-static __always_inline bool
-perf_tp_is_one_sample(struct perf_event *event, struct perf_trace_hit *hit)
-{
-	if (!event->tp_plain || atomic_read(&event->event_limit) || *perf_event_fasync(event))
-		return false;
+	if (event->parent) {
+		*tp = event->parent->tp;
+		return;
+	}
 
-	return (event->attr.sample_type & PERF_SAMPLE_PERIOD) ||
-	       (hit->count == 1 && event->hw.sample_period == 1);
+	tp->top = event;
+	tp->fields = attr->sample_type & PERF_TP_DIRECT_FIELDS;
+	tp->size = sizeof(struct perf_event_header) +
+		   hweight32(tp->fields & PERF_TP_FIXED_FIELDS) * sizeof(u64);
+
+	if (is_sampling_event(event))
+		tp->flags |= PERF_TP_SAMPLES;
+	if (attr->exclude_kernel)
+		tp->flags |= PERF_TP_USER_ONLY;
+	if (attr->wakeup_events && !attr->watermark)
+		tp->flags |= PERF_TP_WAKEUP_EVENTS;
+	if (bitmap_subset((const unsigned long *)attr, (const unsigned long *)&perf_tp_plain_attr,
+			  BITS_PER_TYPE(*attr)))
+		tp->flags |= PERF_TP_PLAIN;
+	if (tp->fields == attr->sample_type && event->overflow_handler == perf_event_output_forward)
+		tp->flags |= PERF_TP_DIRECT;
 }
 
 /* perf_callchain(), unwinding once for all the listeners that want the same. */
-static __always_inline struct perf_callchain_entry *
-perf_tp_callchain(struct perf_event *event, struct perf_trace_hit *hit)
+struct perf_callchain_entry *perf_tp_callchain(struct perf_event *event,
+					       struct perf_trace_hit *hit)
 {
 	struct task_struct *task = READ_ONCE(event->ctx->task);
 	int level = interrupt_context_level();
@@ -85,13 +95,14 @@ perf_tp_callchain(struct perf_event *event, struct perf_trace_hit *hit)
 	      (task && task != current);
 
 	/* BPF's stack helpers use the same buffer, and may have run meanwhile. */
-	if (hit->callchain && hit->callchain_key == key &&
+	if (hit->has_callchain && hit->callchain_key == key &&
 	    hit->callchain_gen == __this_cpu_read(perf_callchain_generation[level]))
 		return hit->callchain;
 
 	/* Good for as long as this unwind is the buffer's only new use. */
 	hit->callchain_gen = __this_cpu_read(perf_callchain_generation[level]) + 1;
 	hit->callchain_key = key;
+	hit->has_callchain = true;
 	scoped_guard(rcu)
 		hit->callchain = perf_callchain(event, hit->regs);
 
@@ -99,8 +110,7 @@ perf_tp_callchain(struct perf_event *event, struct perf_trace_hit *hit)
 }
 
 /* What __perf_event_overflow() comes down to if perf_tp_is_one_sample(). */
-static noinline void perf_tp_output_sample(struct perf_event *event,
-					   struct perf_trace_hit *hit)
+void perf_tp_output_sample(struct perf_event *event, struct perf_trace_hit *hit)
 {
 	struct perf_sample_data data __uninitialized;
 	struct perf_raw_record raw;
@@ -110,135 +120,4 @@ static noinline void perf_tp_output_sample(struct perf_event *event,
 		perf_sample_set_callchain(&data, perf_tp_callchain(event, hit));
 
 	READ_ONCE(event->overflow_handler)(event, &data, hit->regs);
-}
-
-/*
- * Writing a tracepoint's sample straight into the ring buffer.
- *
- * The general path gathers a sample in a struct perf_sample_data, works out its
- * size, and copies it out, because a PMU driver may have supplied any part of it
- * and a record may straddle pages. No driver is involved in a tracepoint hit,
- * and the fields that tools ask for with one have a size that was known at open.
- * So claim the space first, and store each value where it belongs.
- *
- * This is a shortcut and never the only way. It takes the fields up to and
- * including PERF_SAMPLE_RAW, whose order is ABI; any other field, including any
- * that is added later, and any unusual state of the buffer goes the general way.
- * The tp_records selftest holds the two against each other.
- */
-#define PERF_TP_DIRECT_FIELDS						\
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
-	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |		\
-	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |	\
-	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
-
-static __always_inline u64 *put_u32_pair(u64 *p, u32 first, u32 second)
-{
-	u32 *half = (u32 *)p;
-
-	half[0] = first;
-	half[1] = second;
-
-	return p + 1;
-}
-
-/* Returns false if nothing was written, and the general path has to do it. */
-static bool perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit)
-{
-	struct perf_output_handle handle __uninitialized;
-	struct perf_event *top = event->parent ?: event;
-	struct perf_callchain_entry *callchain = NULL;
-	const u64 type = event->attr.sample_type;
-	struct perf_event_header *header;
-	unsigned int size, depth = 0;
-	u64 *p;
-
-	if (unlikely((type & ~PERF_TP_DIRECT_FIELDS) ||
-		     event->overflow_handler != perf_event_output_forward ||
-		     perf_guest_state()))
-		return false;
-
-	size = sizeof(*header) + event->header_size + event->id_header_size;
-	if (unlikely(type & PERF_SAMPLE_CALLCHAIN)) {
-		callchain = perf_tp_callchain(event, hit);
-		/* Once: a BPF program on what we call next may reuse the buffer. */
-		depth = READ_ONCE(callchain->nr);
-		size += struct_size(callchain, ip, depth);
-	}
-	if (likely(type & PERF_SAMPLE_RAW))
-		size += round_up(sizeof(u32) + hit->size, sizeof(u64));
-
-	header = perf_output_reserve(&handle, top, size);
-	if (unlikely(!header))
-		return false;
-
-	header->type = PERF_RECORD_SAMPLE;
-	header->size = size;
-	header->misc = perf_arch_misc_flags(hit->regs);
-	p = (u64 *)(header + 1);
-
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		*p++ = top->id;
-	if (likely(type & PERF_SAMPLE_IP))
-		*p++ = perf_arch_instruction_pointer(hit->regs);
-	if (type & PERF_SAMPLE_TID) {
-		perf_event_current_ids(event, (u32 *)p, (u32 *)p + 1);
-		p++;
-	}
-	if (type & PERF_SAMPLE_TIME)
-		*p++ = event->clock();
-	if (type & PERF_SAMPLE_ADDR)
-		*p++ = 0;
-	if (type & PERF_SAMPLE_ID)
-		*p++ = top->id;
-	if (type & PERF_SAMPLE_STREAM_ID)
-		*p++ = event->id;
-	if (type & PERF_SAMPLE_CPU)
-		p = put_u32_pair(p, smp_processor_id(), 0);
-	if (type & PERF_SAMPLE_PERIOD)
-		*p++ = hit->count;
-	if (callchain) {
-		*p++ = depth;
-		memcpy(p, callchain->ip, depth * sizeof(u64));
-		p += depth;
-	}
-	if (likely(type & PERF_SAMPLE_RAW)) {
-		u64 *end = (void *)header + size;
-		u32 *raw = (u32 *)p;
-
-		end[-1] = 0;
-		raw[0] = (void *)end - (void *)(raw + 1);
-		memcpy(raw + 1, hit->record, hit->size);
-	}
-
-	perf_output_count_sample(&handle, event);
-	perf_output_commit(&handle);
-
-	return true;
-}
-
-/* Count and sample @hit for @event, given that perf_tp_is_one_sample(). */
-static void perf_tp_one_sample(struct perf_event *event, struct perf_trace_hit *hit)
-{
-	local64_add(hit->count, &event->count);
-
-	if (likely(event->attr.sample_type & PERF_SAMPLE_RAW))
-		perf_tp_hit_fill_ctx(hit);
-
-	/* As in perf_swevent_event(): keep @event from being removed. */
-	guard(irqsave)();
-	if (unlikely(event->state != PERF_EVENT_STATE_ACTIVE ||
-		     event->hw.interrupts == MAX_INTERRUPTS))
-		return;
-
-	if (unlikely(!perf_tp_write_sample(event, hit)))
-		perf_tp_output_sample(event, hit);
-}
-
-void perf_tp_event_sample(struct perf_event *event, struct perf_trace_hit *hit)
-{
-	if (likely(perf_tp_is_one_sample(event, hit)))
-		perf_tp_one_sample(event, hit);
-	else
-		perf_tp_event_overflow(event, hit);
 }

@@ -145,7 +145,7 @@ static unsigned long perf_tp_mark_served(struct trace_event_call *call,
 	unsigned long serial = this_cpu_inc_return(perf_tp_serial);
 	struct perf_event *event;
 
-	hlist_for_each_entry_rcu(event, this_cpu_ptr(call->perf_events), hlist_entry) {
+	for_each_listener(event, call) {
 		struct perf_event *top = event->parent ?: event;
 		struct perf_buffer *rb = rcu_dereference(top->rb);
 
@@ -169,8 +169,7 @@ static void __perf_tp_event_target_task(struct perf_event *event, unsigned long 
 	struct perf_event *top = event->parent ?: event;
 	struct perf_buffer *rb = rcu_dereference(top->rb);
 
-	if (__perf_effective_state(event) != PERF_EVENT_STATE_INACTIVE ||
-	    top->tp_served == served)
+	if (!perf_tp_event_waits(event) || top->tp_served == served)
 		return;
 	if (!perf_tp_event_match(event, hit, vetoed))
 		return;

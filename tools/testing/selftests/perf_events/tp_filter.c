@@ -7,6 +7,8 @@
  */
 #define _GNU_SOURCE
 
+#include <fnmatch.h>
+
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
@@ -326,6 +328,81 @@ TEST_F_TIMEOUT(kprobe, expressions, 120)
 
 		for (i = 0; i < ARRAY_SIZE(checks); i++)
 			close(checks[i].fd);
+	}
+}
+
+/* A filter's gate counts only if those of all the listeners before it have rejected the hit. */
+TEST_F_TIMEOUT(kprobe, alone, 120)
+{
+	struct check c;
+
+	tp_seed(1);
+	tp_pin(0, 1);
+	tp_must(prctl(PR_SET_NAME, "filtered"));
+	self->id = add_probe(SCALAR_ARGS);
+	draw_inputs();
+
+	for (int i = 0; i < 100; i++) {
+		char *to = c.filter;
+		__u64 truth = draw_or(&to, 1 + tp_below(4));
+
+		check_open(&c, self->id);
+		for (int n = 0; n < ARRAY_SIZE(inputs); n++) {
+			fire_values(inputs[n]);
+			ASSERT_TRUE(check_hit(&c, truth >> n & 1))
+				TH_LOG("'%s' should be %lld for input %d", c.filter, truth >> n & 1, n);
+		}
+		close(c.fd);
+	}
+}
+
+/* Change @name here and there: into another name, or with @tokens into a pattern. */
+static void draw_variant(char *to, const char *name, const char *const *tokens, int nr)
+{
+	for (; *name && !tp_one_in(24); name++) {
+		if (!tp_one_in(6))
+			*to++ = *name;
+		else if (!tp_one_in(4))
+			to = stpcpy(to, tokens[tp_below(nr)]);
+	}
+	strcpy(to, tp_one_in(3) ? tokens[tp_below(nr)] : "");
+}
+
+/* Names of up to 15 letters, on both sides of the 8 that a gate compares, against fnmatch(). */
+TEST_TIMEOUT(strings, 120)
+{
+	static const char *const tokens[] = { "a", "b", "*", "*", "*", "?", "[ab]", "[!a]", "\\b" };
+	const char *event = "task/task_rename";
+	char name[16], pattern[80], other[80];
+	struct check c;
+
+	if (tp_missing())
+		SKIP(return, "%s", tp_missing());
+
+	tp_seed(2);
+	tp_hold(event);
+	for (int i = 0; i < 300; i++) {
+		bool glob = !tp_one_in(3), negate = tp_one_in(4);
+		int len = tp_below(sizeof(name));
+
+		name[len] = '\0';
+		while (len--)
+			name[len] = "abc"[tp_below(3)];
+		draw_variant(pattern, name, tokens, glob ? ARRAY_SIZE(tokens) : 2);
+		sprintf(c.filter, glob && negate ? "!(newcomm %s \"%s\")" : "newcomm %s \"%s\"",
+			glob ? "~" : negate ? "!=" : "==", pattern);
+
+		check_open(&c, tp_id(event));
+		for (int n = 0; n < 12; n++) {
+			draw_variant(other, name, tokens, 2);
+			if (!n)
+				strcpy(other, name);
+			other[sizeof(name) - 1] = '\0';
+			tp_must(prctl(PR_SET_NAME, other));
+			ASSERT_TRUE(check_hit(&c, !fnmatch(pattern, other, 0) != negate))
+				TH_LOG("'%s' is wrong for '%s'", c.filter, other);
+		}
+		close(c.fd);
 	}
 }
 

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An unwinder may cache what it learns of a frame. A stack must come out the
+ * same each time, whatever is on it: an interrupt, a module that comes and goes,
+ * a BPF program, or the trampoline of a kprobe or of a kretprobe.
+ *
+ * Booted with "unwind_debug", the ORC unwinder also holds each cached frame of
+ * these stacks against its table, and logs the first that differs.
+ */
+#define _GNU_SOURCE
+
+#include <sys/klog.h>
+
+#include "kselftest_harness.h"
+#include "lib/bpf.h"
+#include "lib/kprobe.h"
+#include "lib/module.h"
+#include "lib/ring.h"
+
+#define REPEATS		20
+#define MIN_DEPTH	4
+#define MODULE		"perf_test_event"
+
+FIXTURE(stack) {
+};
+
+FIXTURE_SETUP(stack)
+{
+	if (tp_missing())
+		SKIP(return, "%s", tp_missing());
+	tp_pin(0, 0);
+}
+
+FIXTURE_TEARDOWN_PARENT(stack)
+{
+	static char log[1 << 20];
+
+	if (tp_missing())
+		return;
+
+	tp_kprobe_remove();
+	tp_unload_module(MODULE);
+
+	log[tp_must(klogctl(3 /* SYSLOG_ACTION_READ_ALL */, log, sizeof(log) - 1))] = '\0';
+	EXPECT_EQ(NULL, strstr(log, "the ORC cache is wrong"));
+}
+
+static struct tp_ring open_stacks(struct perf_event_attr attr, __u64 period)
+{
+	attr.sample_period = period;
+	attr.sample_type = PERF_SAMPLE_CALLCHAIN;
+	attr.exclude_callchain_user = 1;
+	return tp_map(tp_open(attr, 0, -1, -1), 64, false);
+}
+
+/* Each call of @fire hits @event with one and the same stack. That is left in @first. */
+static struct tp_sample check_repeats(struct __test_metadata *_metadata, const char *event,
+				      void (*fire)(void), union tp_record *first)
+{
+	struct tp_ring ring = open_stacks(tp_counter(tp_id(event)), 1);
+	union tp_record rec;
+	struct tp_sample s;
+
+	for (int i = 0; i < REPEATS; i++) {
+		fire();
+		ASSERT_TRUE(tp_next(&ring, i ? &rec : first));
+		if (i)
+			ASSERT_EQ(0, memcmp(&rec, first, first->header.size));
+	}
+	tp_unmap(&ring);
+	close(ring.fd);
+
+	s = tp_parse(first, PERF_SAMPLE_CALLCHAIN);
+	EXPECT_GE(s.nr_ips, MIN_DEPTH);
+	return s;
+}
+
+/* The outermost frames of a prctl(), which no probe on its way may change. */
+static void check_root(struct __test_metadata *_metadata, struct tp_sample a, struct tp_sample b)
+{
+	for (int i = 1; i < MIN_DEPTH; i++)
+		EXPECT_EQ(a.ips[a.nr_ips - i], b.ips[b.nr_ips - i]);
+}
+
+static void fire_prctl(void)
+{
+	tp_hit(1);
+}
+
+static bool kprobe_is_settled(void)
+{
+	const char *list = strstr(tp_peek_file("/sys/kernel/debug/kprobes/list"), "cap_task_prctl");
+
+	return list && strcspn(list, "[") < strcspn(list, "\n");
+}
+
+TEST_F(stack, kprobe)
+{
+	union tp_record plain, probed;
+
+	if (!tp_has_kprobes())
+		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
+
+	tp_kprobe_add("");
+	tp_hold(TP_KPROBE);
+
+	/* Its stack changes once, when a jump replaces the breakpoint. */
+	for (int i = 0; i < 100 && !kprobe_is_settled(); i++)
+		usleep(20000);
+	check_root(_metadata, check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain),
+		   check_repeats(_metadata, TP_KPROBE, fire_prctl, &probed));
+}
+
+/* The probe replaces a return address on the stack, and the unwinder puts it back. */
+TEST_F(stack, kretprobe)
+{
+	union tp_record plain, probed;
+
+	if (!tp_has_kprobes())
+		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
+
+	check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain);
+	if (tp_write_file(TP_KPROBE_EVENTS, "r:" TP_KPROBE " __x64_sys_prctl"))
+		SKIP(return, "cannot probe __x64_sys_prctl()");
+	tp_open(tp_counter(tp_id(TP_KPROBE)), 0, -1, -1);
+
+	check_repeats(_metadata, TP_PRCTL, fire_prctl, &probed);
+	EXPECT_EQ(0, memcmp(&plain, &probed, plain.header.size));
+}
+
+TEST_F(stack, bpf)
+{
+	union tp_record plain, nested;
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.raw_tracepoint.name = (unsigned long)strchr(TP_PRCTL, '/') + 1;
+	attr.raw_tracepoint.prog_fd = tp_program(BPF_PROG_TYPE_RAW_TRACEPOINT, TP_CALL_PRINTK);
+	if (!tp_exists(TP_PRINTK_EVENT) || tp_bpf(BPF_RAW_TRACEPOINT_OPEN, &attr) < 0)
+		SKIP(return, "needs CONFIG_BPF_EVENTS");
+
+	check_root(_metadata, check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain),
+		   check_repeats(_metadata, TP_PRINTK_EVENT, fire_prctl, &nested));
+}
+
+static void fire_module(void)
+{
+	tp_must_write("/sys/module/" MODULE "/parameters/hit", "1");
+}
+
+TEST_F_TIMEOUT(stack, module, 120)
+{
+	union tp_record rec[2];
+	struct tp_sample s[2];
+
+	for (int i = 0; i < ARRAY_SIZE(s); i++) {
+		__u64 deadline = tp_now() + TP_PATIENCE;
+
+		if (tp_load_module(MODULE, ""))
+			SKIP(return, "needs test_modules/" MODULE ".ko");
+		s[i] = check_repeats(_metadata, "perf_test/perf_test_hit", fire_module, &rec[i]);
+		while (tp_unload_module(MODULE)) {
+			ASSERT_LT(tp_now(), deadline);
+			usleep(1000);
+		}
+	}
+
+	EXPECT_EQ(s[0].nr_ips, s[1].nr_ips);
+	check_root(_metadata, s[0], s[1]);
+}
+
+/* Wherever a timer interrupts a system call, its stack ends where the call's does. */
+TEST_F_TIMEOUT(stack, interrupt, 120)
+{
+	__u64 deadline = tp_now() + TP_PATIENCE, root;
+	struct tp_ring ring;
+	union tp_record rec;
+	struct tp_sample s;
+	int seen = 0;
+
+	s = check_repeats(_metadata, TP_PRCTL, fire_prctl, &rec);
+	root = s.ips[s.nr_ips - 1];
+
+	ring = open_stacks(tp_counter(tp_id("timer/hrtimer_expire_entry")), 1);
+	while (seen < REPEATS) {
+		ASSERT_LT(tp_now(), deadline);
+		tp_hit(100);
+		while (tp_next(&ring, &rec)) {
+			s = tp_parse(&rec, PERF_SAMPLE_CALLCHAIN);
+			seen += s.ips[s.nr_ips - 1] == root;
+		}
+	}
+}
+
+TEST_HARNESS_MAIN
