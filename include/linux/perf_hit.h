@@ -58,4 +58,6 @@ struct perf_trace_scratch {
 	u64			spare;	/* see filter_gate_rejects() */
 };
 
+void perf_trace_submit_syscall(void *record, int size, struct pt_regs *regs, bool vetoed);
+
 #endif /* _LINUX_PERF_HIT_H */

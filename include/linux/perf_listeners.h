@@ -38,22 +38,24 @@ struct perf_task_lists {
 static __always_inline struct perf_task_list *
 perf_task_list_at(struct perf_task_lists *lists, unsigned int hash)
 {
-	return (void *)lists->list + (hash & lists->mask);
+	return (void *)lists + (hash & lists->mask) + offsetof(struct perf_task_lists, list);
 }
 
 /* The list of @call, or an empty one that must not be changed. */
 static __always_inline struct hlist_head *
 perf_task_list(struct perf_task_lists *lists, struct trace_event_call *call)
 {
-	for (unsigned int hash = call->perf_hash; ; hash += sizeof(struct perf_task_list)) {
-		struct perf_task_list *list = perf_task_list_at(lists, hash);
-		struct trace_event_call *key = READ_ONCE(list->call);
+	struct perf_task_list *list = perf_task_list_at(lists, call->perf_hash);
 
-		if (likely(key == call))
-			return &list->head;
-		if (!key)
+	while (unlikely(READ_ONCE(list->call) != call)) {
+		if (!READ_ONCE(list->call))
 			return &lists->none;
+		/* Load the mask again, rather than make the usual case keep it. */
+		barrier();
+		list = perf_task_list_at(lists, (list + 1 - lists->list) * sizeof(*list));
 	}
+
+	return &list->head;
 }
 
 void perf_task_list_add(struct perf_event *event);

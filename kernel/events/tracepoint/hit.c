@@ -55,6 +55,25 @@ static __always_inline bool perf_tp_target_listens(struct trace_event_call *call
 	return ctx && !RB_EMPTY_ROOT(&ctx->tp_targets);
 }
 
+/* Take the recursion context @rctx, which is free, and start a record in its scratch. */
+static __always_inline void *
+perf_tp_hold(unsigned long rctx, struct trace_event_call *call, struct perf_event *first,
+	     u64 count, struct task_struct *task, bool bpf)
+{
+	struct perf_trace_scratch *scratch = __this_cpu_read(perf_hit_cpu.scratch[rctx]);
+
+	current->perf_recursion[rctx] = PERF_RECURSION_HELD;
+	barrier();
+
+	scratch->hit.first = first;
+	scratch->hit.bpf = bpf ? call : NULL;
+	scratch->hit.task = task;
+	scratch->hit.count = count;
+	((struct trace_entry *)scratch->record)->type = call->event.type;
+
+	return scratch->record;
+}
+
 /**
  * perf_trace_begin - start a hit of a trace event
  * @call:	the trace event
@@ -67,41 +86,27 @@ static __always_inline bool perf_tp_target_listens(struct trace_event_call *call
  */
 void *perf_trace_begin(struct trace_event_call *call, u64 count, struct task_struct *task)
 {
-	struct perf_event *event = perf_trace_listeners(call);
 	unsigned long rctx = likely(in_task()) ? 0 : interrupt_context_level();
-	u8 *recursion = &current->perf_recursion[rctx];
-	struct trace_event_call *bpf = NULL;
-	struct perf_trace_scratch *scratch;
+	struct perf_event *event;
 
 	lockdep_assert_preemption_disabled();
 
 	if (unlikely(task) && !perf_tp_target_listens(call, task))
 		task = NULL;
 
-	if (unlikely(*recursion))
+	if (unlikely(current->perf_recursion[rctx]))
 		return perf_tp_miss_nested(call, task);
 
 	/* A BPF program reads the record, and decides for the counters too. */
-	if (unlikely(bpf_prog_array_valid(call))) {
-		bpf = call;
-	} else {
-		/* Counting causes no hit, so it needs no recursion context. */
-		event = perf_tp_count(event, count);
-		if (!event && likely(!task))
-			return NULL;
-	}
+	if (unlikely(bpf_prog_array_valid(call)))
+		return perf_tp_hold(rctx, call, perf_trace_listeners(call), count, task, true);
 
-	*recursion = PERF_RECURSION_HELD;
-	barrier();
+	/* Counting causes no hit, so it needs no recursion context. */
+	event = perf_tp_count(perf_trace_listeners(call), count);
+	if (event)
+		return perf_tp_hold(rctx, call, event, count, task, false);
 
-	scratch = __this_cpu_read(perf_hit_cpu.scratch[rctx]);
-	scratch->hit.first = event;
-	scratch->hit.bpf = bpf;
-	scratch->hit.task = task;
-	scratch->hit.count = count;
-	((struct trace_entry *)scratch->record)->type = call->event.type;
-
-	return scratch->record;
+	return unlikely(task) ? perf_tp_hold(rctx, call, NULL, count, task, false) : NULL;
 }
 EXPORT_SYMBOL_GPL(perf_trace_begin);
 
@@ -161,12 +166,6 @@ bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit
 	return filter_match_preds(filter, hit->record);
 }
 
-/* Few events bypass BPF programs, so the other users of those do not pay for this. */
-static noinline void perf_tp_bypass_sample(struct perf_event *event, struct perf_trace_hit *hit)
-{
-	perf_tp_event_sample(event, hit);
-}
-
 /* Give @hit to @event and the listeners after it, and then to its target. */
 static __always_inline void __perf_tp_deliver(struct perf_trace_hit *hit,
 					      struct perf_event *event, bool vetoed)
@@ -186,10 +185,11 @@ static __always_inline void __perf_tp_deliver(struct perf_trace_hit *hit,
 		if (!perf_tp_event_match(event, hit, vetoed))
 			continue;
 
-		if (unlikely(!(event->tp.flags & PERF_TP_SAMPLES)))
+		/* Few events bypass BPF programs, whose other users must not pay for this. */
+		if (!vetoed && likely(perf_tp_is_usual(event)))
+			perf_tp_usual_sample(event, hit);
+		else if (!(event->tp.flags & PERF_TP_SAMPLES))
 			local64_add(hit->count, &event->count);
-		else if (vetoed)
-			perf_tp_bypass_sample(event, hit);
 		else
 			perf_tp_event_sample(event, hit);
 	}
@@ -209,6 +209,11 @@ static noinline void perf_tp_deliver(struct perf_trace_hit *hit, struct perf_eve
 	__perf_tp_deliver(hit, event, false);
 }
 
+static noinline void perf_tp_deliver_vetoed(struct perf_trace_hit *hit, struct perf_event *event)
+{
+	__perf_tp_deliver(hit, event, true);
+}
+
 /* Returns the first event, from @event on, that may want @record. */
 static __always_inline struct perf_event *perf_tp_gates(struct perf_event *event, void *record)
 {
@@ -222,41 +227,53 @@ static __always_inline struct perf_event *perf_tp_gates(struct perf_event *event
 	return event;
 }
 
-void perf_tp_event(u16 event_type, u64 count, void *record, int entry_size,
-		   struct pt_regs *regs, struct perf_event *first, int rctx,
-		   struct task_struct *task, bool vetoed)
+/* Deliver a hit whose registers are not those in the scratch, and whose programs have run. */
+static __always_inline void
+perf_tp_deliver_regs(struct perf_event *first, void *record, int size, struct pt_regs *regs,
+		     u64 count, struct task_struct *task, int rctx, bool vetoed)
 {
 	struct perf_trace_hit hit __uninitialized;
 	struct trace_entry *entry = record;
 
-	entry->type = event_type;
 	entry->pid = current->pid;
+	first = perf_tp_gates(first, record);
 
 	hit.task = task;
 	hit.regs = regs;
 	hit.record = record;
 	hit.count = count;
-	hit.size = entry_size;
+	hit.size = size;
 	hit.rctx = rctx;
 	hit.has_ip = false;
 
 	if (unlikely(vetoed))
-		__perf_tp_deliver(&hit, perf_tp_gates(first, record), true);
+		perf_tp_deliver_vetoed(&hit, first);
 	else
-		perf_tp_deliver(&hit, perf_tp_gates(first, record));
+		perf_tp_deliver(&hit, first);
+}
+
+void perf_tp_event(u16 event_type, u64 count, void *record, int entry_size,
+		   struct pt_regs *regs, struct perf_event *first, int rctx,
+		   struct task_struct *task, bool vetoed)
+{
+	((struct trace_entry *)record)->type = event_type;
+	perf_tp_deliver_regs(first, record, entry_size, regs, count, task, rctx, vetoed);
 }
 EXPORT_SYMBOL_GPL(perf_tp_event);
 
-static noinline void perf_tp_submit_bpf(struct perf_trace_hit *hit)
+static noinline void perf_tp_submit_bpf(void *record, int size)
 {
-	struct trace_entry *entry = hit->record;
+	struct perf_trace_hit *hit = perf_tp_hit_of(record);
+	struct trace_entry *entry = record;
 	bool passed;
 
+	hit->size = size;
 	*(struct pt_regs **)entry = hit->regs;
 	passed = trace_call_bpf(hit->bpf, entry);
 
 	entry->type = hit->bpf->event.type;
 	entry->pid = current->pid;
+	hit->ip = instruction_pointer(hit->regs);
 
 	if (passed)
 		perf_tp_deliver(hit, hit->first);
@@ -269,19 +286,27 @@ void perf_trace_submit(void *record, int size)
 {
 	struct perf_trace_hit *hit = perf_tp_hit_of(record);
 	struct trace_entry *entry = record;
-	struct perf_event *event;
+	struct perf_event *event = hit->first;
 
-	hit->size = size;
-	hit->ip = instruction_pointer(perf_regs_before(record));
 	if (unlikely(hit->bpf))
-		return perf_tp_submit_bpf(hit);
+		return perf_tp_submit_bpf(record, size);
 
 	entry->pid = current->pid;
 
-	event = perf_tp_gates(hit->first, record);
-	if (event || unlikely(hit->task))
-		return perf_tp_deliver(hit, event);
+	event = perf_tp_gates(event, record);
+	if (!event && likely(!hit->task))
+		return put_recursion_context(current->perf_recursion, hit->rctx);
 
-	put_recursion_context(current->perf_recursion, hit->rctx);
+	hit->size = size;
+	hit->ip = instruction_pointer(perf_regs_before(record));
+	perf_tp_deliver(hit, event);
 }
 EXPORT_SYMBOL_GPL(perf_trace_submit);
+
+/* The same for a system call, which has the user's @regs and has run its programs already. */
+void perf_trace_submit_syscall(void *record, int size, struct pt_regs *regs, bool vetoed)
+{
+	struct perf_trace_hit *hit = perf_tp_hit_of(record);
+
+	perf_tp_deliver_regs(hit->first, record, size, regs, 1, NULL, hit->rctx, vetoed);
+}

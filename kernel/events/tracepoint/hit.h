@@ -47,7 +47,8 @@
 #define PERF_TP_USER_ONLY	BIT(1)	/* attr.exclude_kernel */
 #define PERF_TP_PLAIN		BIT(2)	/* an overflow means nothing but a sample */
 #define PERF_TP_DIRECT		BIT(3)	/* which perf_tp_write_sample() can write */
-#define PERF_TP_WAKEUP_EVENTS	BIT(4)	/* the reader is woken by a number of samples */
+#define PERF_TP_USUAL		BIT(4)	/* plain and direct, with PERF_TP_USUAL_FIELDS */
+#define PERF_TP_WAKEUP_EVENTS	BIT(5)	/* the reader is woken by a number of samples */
 
 bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit *hit);
 void perf_tp_event_target_task(struct perf_trace_hit *hit, bool vetoed);

@@ -5,7 +5,9 @@
  */
 #include "sample.h"
 
-void perf_tp_event_overflow(struct perf_event *event, struct perf_trace_hit *hit)
+/* Out of line, so that the other ways do not pay for @data. */
+static noinline void perf_tp_event_overflow(struct perf_event *event,
+					    struct perf_trace_hit *hit)
 {
 	struct perf_sample_data data __uninitialized;
 	struct perf_raw_record raw;
@@ -78,6 +80,9 @@ void perf_tp_sample_setup(struct perf_event *event)
 		tp->flags |= PERF_TP_PLAIN;
 	if (tp->fields == attr->sample_type && event->overflow_handler == perf_event_output_forward)
 		tp->flags |= PERF_TP_DIRECT;
+	if (!(~tp->flags & (PERF_TP_SAMPLES | PERF_TP_PLAIN | PERF_TP_DIRECT)) &&
+	    (tp->fields & ~PERF_TP_USUAL_IDS) == PERF_TP_USUAL_FIELDS)
+		tp->flags |= PERF_TP_USUAL;
 }
 
 /* perf_callchain(), unwinding once for all the listeners that want the same. */
@@ -110,7 +115,7 @@ struct perf_callchain_entry *perf_tp_callchain(struct perf_event *event,
 }
 
 /* What __perf_event_overflow() comes down to if perf_tp_is_one_sample(). */
-void perf_tp_output_sample(struct perf_event *event, struct perf_trace_hit *hit)
+noinline void perf_tp_output_sample(struct perf_event *event, struct perf_trace_hit *hit)
 {
 	struct perf_sample_data data __uninitialized;
 	struct perf_raw_record raw;
@@ -120,4 +125,26 @@ void perf_tp_output_sample(struct perf_event *event, struct perf_trace_hit *hit)
 		perf_sample_set_callchain(&data, perf_tp_callchain(event, hit));
 
 	READ_ONCE(event->overflow_handler)(event, &data, hit->regs);
+}
+
+/*
+ * Whether @hit is exactly one sample of @event, with no other consequence: no
+ * period to keep and no throttling.
+ */
+static __always_inline bool
+perf_tp_is_one_sample(struct perf_event *event, struct perf_trace_hit *hit)
+{
+	if (unlikely(!(event->tp.flags & PERF_TP_PLAIN) || !perf_tp_still_plain(event)))
+		return false;
+
+	return (event->tp.fields & PERF_SAMPLE_PERIOD) ||
+	       (hit->count == 1 && event->hw.sample_period == 1);
+}
+
+void perf_tp_event_sample(struct perf_event *event, struct perf_trace_hit *hit)
+{
+	if (likely(perf_tp_is_one_sample(event, hit)))
+		perf_tp_one_sample(event, hit, event->tp.fields, event->tp.flags & PERF_TP_DIRECT);
+	else
+		perf_tp_event_overflow(event, hit);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The usual way from a hit to a sample, inlined in the loop over the listeners. */
+/* The short way from a hit to a sample. sample.c has the others. */
 #ifndef _KERNEL_EVENTS_TRACEPOINT_SAMPLE_H
 #define _KERNEL_EVENTS_TRACEPOINT_SAMPLE_H
 
@@ -8,25 +8,20 @@
 #include "../output.h"
 #include "hit.h"
 
-/* The other ways, and the callchain, are in sample.c. */
-void perf_tp_event_overflow(struct perf_event *event, struct perf_trace_hit *hit);
+/* What perf record asks of a tracepoint, with or without one of the ids. */
+#define PERF_TP_USUAL_FIELDS	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
+				 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
+#define PERF_TP_USUAL_IDS	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)
+
+void perf_tp_event_sample(struct perf_event *event, struct perf_trace_hit *hit);
 void perf_tp_output_sample(struct perf_event *event, struct perf_trace_hit *hit);
 struct perf_callchain_entry *perf_tp_callchain(struct perf_event *event,
 					       struct perf_trace_hit *hit);
 
-/*
- * Whether @hit is exactly one sample of @event, with no other consequence: no
- * period to keep and no throttling. A limit and SIGIO can be set after the open.
- */
-static __always_inline bool
-perf_tp_is_one_sample(struct perf_event *event, struct perf_trace_hit *hit)
+/* A limit and SIGIO can be set after the open, and make an overflow more than a sample. */
+static __always_inline bool perf_tp_still_plain(struct perf_event *event)
 {
-	if (unlikely(!(event->tp.flags & PERF_TP_PLAIN) || atomic_read(&event->event_limit) ||
-		     event->tp.top->fasync))
-		return false;
-
-	return likely(event->tp.fields & PERF_SAMPLE_PERIOD) ||
-	       (hit->count == 1 && event->hw.sample_period == 1);
+	return !(atomic_read(&event->event_limit) | (unsigned long)event->tp.top->fasync);
 }
 
 /*
@@ -56,16 +51,15 @@ static __always_inline u64 *put_u32_pair(u64 *p, u32 first, u32 second)
 
 /* Returns false if nothing was written, and the general path has to do it. */
 static __always_inline bool
-perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit)
+perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit, const u32 type)
 {
 	struct perf_output_handle handle __uninitialized;
 	struct perf_event *top = event->tp.top;
-	const u32 type = event->tp.fields;
 	struct perf_event_header *header;
 	unsigned int size;
 	u64 time = 0, *p;
 
-	if (unlikely(!(event->tp.flags & PERF_TP_DIRECT) || perf_guest_state()))
+	if (unlikely(perf_guest_state()))
 		return false;
 
 	if (unlikely(!hit->has_ip)) {
@@ -139,13 +133,16 @@ perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit)
 	return true;
 }
 
-/* Count and sample @hit for @event, given that perf_tp_is_one_sample(). */
+/*
+ * Count and sample @hit for @event, given that it is exactly one sample with no
+ * other consequence. @type is event->tp.fields, and @direct its PERF_TP_DIRECT.
+ */
 static __always_inline void
-perf_tp_one_sample(struct perf_event *event, struct perf_trace_hit *hit)
+perf_tp_one_sample(struct perf_event *event, struct perf_trace_hit *hit, u32 type, bool direct)
 {
 	local64_add(hit->count, &event->count);
 
-	if (likely(event->tp.fields & PERF_SAMPLE_RAW))
+	if (likely(type & PERF_SAMPLE_RAW))
 		perf_tp_hit_fill_ctx(hit);
 
 	/* As in perf_swevent_event(): keep @event from being removed. */
@@ -154,17 +151,22 @@ perf_tp_one_sample(struct perf_event *event, struct perf_trace_hit *hit)
 		     event->hw.interrupts == MAX_INTERRUPTS))
 		return;
 
-	if (unlikely(!perf_tp_write_sample(event, hit)))
+	if (unlikely(!direct || !perf_tp_write_sample(event, hit, type)))
 		perf_tp_output_sample(event, hit);
 }
 
-static __always_inline void
-perf_tp_event_sample(struct perf_event *event, struct perf_trace_hit *hit)
+static __always_inline bool perf_tp_is_usual(struct perf_event *event)
 {
-	if (likely(perf_tp_is_one_sample(event, hit)))
-		perf_tp_one_sample(event, hit);
-	else
-		perf_tp_event_overflow(event, hit);
+	return (event->tp.flags & PERF_TP_USUAL) && perf_tp_still_plain(event);
+}
+
+/* perf_tp_event_sample(), with most of the writer's tests decided by the compiler. */
+static __always_inline void
+perf_tp_usual_sample(struct perf_event *event, struct perf_trace_hit *hit)
+{
+	u32 ids = event->tp.fields & PERF_TP_USUAL_IDS;
+
+	perf_tp_one_sample(event, hit, PERF_TP_USUAL_FIELDS | ids, true);
 }
 
 #endif /* _KERNEL_EVENTS_TRACEPOINT_SAMPLE_H */

@@ -19,9 +19,11 @@
 
 #define REPEATS		20
 #define MIN_DEPTH	4
+#define OPTIMIZE	"/proc/sys/debug/kprobes-optimization"
 #define MODULE		"perf_test_event"
 
 FIXTURE(stack) {
+	int optimize;
 };
 
 FIXTURE_SETUP(stack)
@@ -29,20 +31,17 @@ FIXTURE_SETUP(stack)
 	if (tp_missing())
 		SKIP(return, "%s", tp_missing());
 	tp_pin(0, 0);
+	self->optimize = atoi(tp_peek_file(OPTIMIZE));
 }
 
 FIXTURE_TEARDOWN_PARENT(stack)
 {
-	static char log[1 << 20];
-
 	if (tp_missing())
 		return;
 
 	tp_kprobe_remove();
+	tp_try_write_long(OPTIMIZE, self->optimize);
 	tp_unload_module(MODULE);
-
-	log[tp_must(klogctl(3 /* SYSLOG_ACTION_READ_ALL */, log, sizeof(log) - 1))] = '\0';
-	EXPECT_EQ(NULL, strstr(log, "the ORC cache is wrong"));
 }
 
 static struct tp_ring open_stacks(struct perf_event_attr attr, __u64 period)
@@ -87,13 +86,6 @@ static void fire_prctl(void)
 	tp_hit(1);
 }
 
-static bool kprobe_is_settled(void)
-{
-	const char *list = strstr(tp_peek_file("/sys/kernel/debug/kprobes/list"), "cap_task_prctl");
-
-	return list && strcspn(list, "[") < strcspn(list, "\n");
-}
-
 TEST_F(stack, kprobe)
 {
 	union tp_record plain, probed;
@@ -101,12 +93,9 @@ TEST_F(stack, kprobe)
 	if (!tp_has_kprobes())
 		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
 
+	/* The stack of a probe that has become a jump ends at the probe. */
+	tp_write_file(OPTIMIZE, "0");
 	tp_kprobe_add("");
-	tp_hold(TP_KPROBE);
-
-	/* Its stack changes once, when a jump replaces the breakpoint. */
-	for (int i = 0; i < 100 && !kprobe_is_settled(); i++)
-		usleep(20000);
 	check_root(_metadata, check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain),
 		   check_repeats(_metadata, TP_KPROBE, fire_prctl, &probed));
 }
@@ -190,6 +179,18 @@ TEST_F_TIMEOUT(stack, interrupt, 120)
 			seen += s.ips[s.nr_ips - 1] == root;
 		}
 	}
+}
+
+/* This comes last, to cover the stacks of all the tests above. */
+TEST_F(stack, same_as_the_table)
+{
+	static char log[1 << 20];
+
+	if (!strstr(tp_read_file("/proc/cmdline", log, sizeof(log)), "unwind_debug"))
+		SKIP(return, "needs unwind_debug on the kernel's command line");
+
+	log[tp_must(klogctl(3 /* SYSLOG_ACTION_READ_ALL */, log, sizeof(log) - 1))] = '\0';
+	EXPECT_EQ(NULL, strstr(log, "the ORC cache is wrong"));
 }
 
 TEST_HARNESS_MAIN

@@ -369,7 +369,7 @@ static void draw_variant(char *to, const char *name, const char *const *tokens, 
 }
 
 /* Names of up to 15 letters, on both sides of the 8 that a gate compares, against fnmatch(). */
-TEST_TIMEOUT(strings, 120)
+TEST(strings)
 {
 	static const char *const tokens[] = { "a", "b", "*", "*", "*", "?", "[ab]", "[!a]", "\\b" };
 	const char *event = "task/task_rename";

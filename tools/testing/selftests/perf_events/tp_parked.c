@@ -255,6 +255,72 @@ TEST_F(parked, limit_after_a_move)
 	EXPECT_EQ(enabled, tp_read(fd, 1));
 }
 
+/* One of these always switches the task out. */
+static void switch_out(void)
+{
+	usleep(1000);
+	tp_pin(0, 1);
+	tp_pin(0, 0);
+}
+
+/* A sibling from another PMU goes on when its group is next scheduled in. */
+TEST_F(parked, late_sibling)
+{
+	struct perf_event_attr clock = tp_software(PERF_COUNT_SW_TASK_CLOCK);
+	int leader = tp_open(tp_counter(self->id), 0, -1, -1), sibling;
+
+	switch_out();
+	sibling = tp_open(clock, 0, -1, leader);
+	switch_out();
+	EXPECT_GT(tp_count(sibling), 0);
+}
+
+static struct perf_event_attr kprobe_attr(void)
+{
+	return (struct perf_event_attr){
+		.type = atoi(tp_peek_file("/sys/bus/event_source/devices/kprobe/type")) ?: -1,
+		.kprobe_func = (unsigned long)"cap_task_prctl",
+	};
+}
+
+TEST_F(parked, sibling_enabled_late)
+{
+	struct perf_event_attr attr = tp_counter(self->id);
+	int leader, sibling;
+
+	attr.disabled = 1;
+	leader = tp_try_open(kprobe_attr(), 0, -1, -1, 0);
+	if (leader < 0)
+		SKIP(return, "needs the kprobe PMU");
+	sibling = tp_open(attr, 0, -1, leader);
+
+	switch_out();
+	tp_enable(sibling);
+	switch_out();
+	tp_hit(7);
+	EXPECT_EQ(7, tp_count(sibling));
+}
+
+/* A function event holds its CPU, also once it has lost a leader that did. */
+TEST_F(parked, promoted_sibling)
+{
+	int leader, sibling;
+
+	if (!tp_exists("ftrace/function") || access(TP_TRACEFS "/set_ftrace_filter", F_OK))
+		SKIP(return, "needs CONFIG_DYNAMIC_FTRACE");
+
+	leader = tp_open(tp_software(PERF_COUNT_SW_DUMMY), 0, -1, -1);
+	sibling = tp_open(tp_counter(tp_id("ftrace/function")), 0, -1, leader);
+	tp_set_filter(sibling, "ip == cap_task_prctl");
+	switch_out();
+	close(leader);
+
+	tp_must(ioctl(sibling, PERF_EVENT_IOC_RESET, 0));
+	tp_run(self->task, hit_job, (void *)5);
+	tp_hit(2);
+	EXPECT_EQ(2, tp_count(sibling));
+}
+
 struct spinner {
 	bool stop;
 	__u64 hits;
