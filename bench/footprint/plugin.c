@@ -26,12 +26,12 @@ int qemu_plugin_version = 4;
 enum kind { LOAD, STORE, PLAIN, CALL, INDIRECT, LOCKED };
 
 struct step {
-	uint64_t	address;
-	uint32_t	size;
-	uint32_t	kind;
+	__u64	address;
+	__u32	size;
+	__u32	kind;
 };
 
-static uint64_t plugin_id;
+static __u64 plugin_id;
 static char *directory;
 
 static bool in_series;
@@ -41,7 +41,7 @@ static int series, operation;
 static bool running;
 static struct step *steps;
 static size_t nr_steps, nr_insns;
-static uint64_t last_insn;
+static __u64 last_insn;
 
 static void add_step(struct step step)
 {
@@ -68,11 +68,12 @@ static void insn_executed(unsigned int cpu, void *data)
 	add_step(*insn);
 }
 
-static void memory_accessed(unsigned int cpu, uint32_t info, uint64_t address, void *data)
+static void memory_accessed(unsigned int cpu, __u32 info, __u64 address, void *data)
 {
+	enum kind kind = qemu_plugin_mem_is_store(info) ? STORE : LOAD;
+
 	if (running)
-		add_step((struct step) { address, 1 << qemu_plugin_mem_size_shift(info),
-					 qemu_plugin_mem_is_store(info) ? STORE : LOAD });
+		add_step((struct step) { address, 1 << qemu_plugin_mem_size_shift(info), kind });
 }
 
 static void write_operation(void)
@@ -88,7 +89,7 @@ static void write_operation(void)
 	free(path);
 }
 
-static void watch_translations(uint64_t id);
+static void watch_translations(__u64 id);
 
 /* A reset makes QEMU translate all code again, now with or without our callbacks. */
 static void cue_executed(unsigned int cpu, void *data)
@@ -116,16 +117,16 @@ static void cue_executed(unsigned int cpu, void *data)
 	}
 }
 
-static bool is_prefix(uint8_t byte)
+static bool is_prefix(__u8 byte)
 {
-	static const uint8_t legacy[] = {
+	static const __u8 legacy[] = {
 		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3,
 	};
 
 	return byte >> 4 == 4 || memchr(legacy, byte, sizeof(legacy));
 }
 
-static enum kind classify(const uint8_t *code)
+static enum kind classify(const __u8 *code)
 {
 	int mod, reg;
 
@@ -150,10 +151,10 @@ static enum kind classify(const uint8_t *code)
 
 static void instrument(struct qemu_plugin_insn *insn)
 {
-	uint8_t code[MAX_INSN_SIZE + 2] = {};
+	__u8 code[MAX_INSN_SIZE + 2] = {};
 	size_t size = qemu_plugin_insn_data(insn, code, MAX_INSN_SIZE);
 	struct step *step;
-	uint32_t which;
+	__u32 which;
 
 	memcpy(&which, code + strlen(CUE_OPCODE), sizeof(which));
 	if (!memcmp(code, CUE_OPCODE, strlen(CUE_OPCODE)) &&
@@ -163,7 +164,7 @@ static void instrument(struct qemu_plugin_insn *insn)
 		return;
 	}
 	/* The program's own work is the same with and without listeners. */
-	if (!in_series || (int64_t)qemu_plugin_insn_vaddr(insn) >= 0)
+	if (!in_series || (__s64)qemu_plugin_insn_vaddr(insn) >= 0)
 		return;
 
 	/* Never freed: a series translates only a few thousand instructions. */
@@ -176,18 +177,18 @@ static void instrument(struct qemu_plugin_insn *insn)
 					 QEMU_PLUGIN_MEM_RW, NULL);
 }
 
-static void block_translated(uint64_t id, struct qemu_plugin_tb *block)
+static void block_translated(__u64 id, struct qemu_plugin_tb *block)
 {
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++)
 		instrument(qemu_plugin_tb_get_insn(block, i));
 }
 
-static void watch_translations(uint64_t id)
+static void watch_translations(__u64 id)
 {
 	qemu_plugin_register_vcpu_tb_trans_cb(id, block_translated);
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+int qemu_plugin_install(__u64 id, const void *info, int argc, char **argv)
 {
 	if (argc != 1 || sscanf(argv[0], "dir=%m[^\n]", &directory) != 1) {
 		warnx("the plugin takes one argument, dir=DIRECTORY");

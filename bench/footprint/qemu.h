@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+
+#include <linux/types.h>
 
 #define QEMU_PLUGIN_CB_NO_REGS	0
 #define QEMU_PLUGIN_MEM_RW	3
@@ -13,14 +14,14 @@
 struct qemu_plugin_tb;
 struct qemu_plugin_insn;
 
-typedef void translation_cb(uint64_t id, struct qemu_plugin_tb *tb);
+typedef void translation_cb(__u64 id, struct qemu_plugin_tb *tb);
 typedef void insn_cb(unsigned int cpu, void *data);
-typedef void memory_cb(unsigned int cpu, uint32_t info, uint64_t address, void *data);
+typedef void memory_cb(unsigned int cpu, __u32 info, __u64 address, void *data);
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
-void qemu_plugin_reset(uint64_t id, void (*done)(uint64_t id));
+int qemu_plugin_install(__u64 id, const void *info, int argc, char **argv);
+void qemu_plugin_reset(__u64 id, void (*done)(__u64 id));
 
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, translation_cb *cb);
+void qemu_plugin_register_vcpu_tb_trans_cb(__u64 id, translation_cb *cb);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *insn, insn_cb *cb, int flags,
 					    void *data);
 void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *insn, memory_cb *cb, int flags,
@@ -29,8 +30,8 @@ void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *insn, memory_cb *
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
 size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *to, size_t size);
-uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
-unsigned int qemu_plugin_mem_size_shift(uint32_t info);
-bool qemu_plugin_mem_is_store(uint32_t info);
+__u64 qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
+unsigned int qemu_plugin_mem_size_shift(__u32 info);
+bool qemu_plugin_mem_is_store(__u32 info);
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef BENCH_TRACE_H
 #define BENCH_TRACE_H
 
+#include <sys/cdefs.h>
+
 /* A cue is a seven-byte nop, whose displacement says which cue it is. */
 #define CUE_OPCODE	"\x0f\x1f\x80"
 
@@ -13,6 +15,9 @@ enum cue {
 	CUE_CLOSE,		/* of the series */
 };
 
-#define cue(which)	asm volatile("nopl %c0(%%rax)" : : "i" (which) : "memory")
+static __always_inline void cue(enum cue which)
+{
+	asm volatile("nopl %c0(%%rax)" : : "i" (which) : "memory");
+}
 
 #endif

@@ -183,7 +183,7 @@ static bool is_possible(const struct op *op)
 	return !op->needs || !access(op->needs, F_OK);
 }
 
-static int usage(void)
+static int print_help(void)
 {
 	fputs("usage: hit [-l] [-p] [-c COLUMN] [-f | -t [-e] [-s KIB]] [ROW...]\n"
 	      "  -l  list the rows\n"
@@ -233,7 +233,7 @@ int main(int argc, char **argv)
 			method = &time_method;
 			break;
 		default:
-			return usage();
+			return print_help();
 		}
 	}
 	argv += optind;
