@@ -57,9 +57,13 @@ const struct row rows[] = {
 	ROW("switch_own_64_events", switch, .events = { "signal/signal_generate" }, .perf = 64),
 	ROW("switch_own_640_events", switch, .events = { "signal/signal_generate" }, .perf = 640,
 	    .ops = 50),
+	ROW("switch_own_64_unparked", switch, .events = { "signal/signal_generate" }, .perf = 64,
+	    .attr = &(const struct perf_event_attr) { .exclusive = 1 }),
 
 	/* One tracepoint, every kind of listener */
 	SAMPLE("no_listener", signal, .target = ON_SLEEPER),
+	COUNT("no_listener_own_event", signal, .events = { "signal/signal_deliver" },
+	      .bystander = true),
 	COUNT("count", signal, .bpf = PEER_OWN_TASK | PEER_COUNT),
 	REJECT("reject_1_pred", signal, "sig == 3", .bpf = PEER_REJECT | PEER_RECORD),
 	REJECT("reject_8_preds", signal,

@@ -11,10 +11,14 @@
 
 void __perf_tp_miss(struct perf_event *event, enum perf_miss why);
 
+/* In event->tp.flags, beside those of kernel/events/tracepoint/hit.h */
+#define PERF_TP_USER_ONLY	BIT(1)	/* attr.exclude_kernel */
+#define PERF_TP_CHILD		BIT(7)
+
 /* Call this where the hit would have been counted: on its CPU, not preemptible. */
 static __always_inline void perf_tp_miss(struct perf_event *event, enum perf_miss why)
 {
-	if (unlikely(event->parent || event->attr.exclude_kernel))
+	if (unlikely(event->tp.flags & (PERF_TP_CHILD | PERF_TP_USER_ONLY)))
 		__perf_tp_miss(event, why);
 	else
 		local64_inc(&event->missed[why]);

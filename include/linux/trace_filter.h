@@ -9,7 +9,7 @@
 /*
  * A test that every record passes if it matches the filter: some bits of the
  * u64 at @offset are within a range, which may wrap around. It needs no call.
- * All zero, it lets every record through.
+ * With no @bits, it lets every record through.
  */
 struct filter_gate {
 	unsigned long	offset;
@@ -30,6 +30,9 @@ struct event_filter {
 /* The buffer that holds @record must have sizeof(u64) bytes to spare. */
 static __always_inline bool filter_gate_rejects(const struct filter_gate *gate, void *record)
 {
+	if (!gate->bits)
+		return false;
+
 	return (get_unaligned_le64(record + gate->offset) & gate->bits) - gate->first > gate->span;
 }
 

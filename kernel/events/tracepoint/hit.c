@@ -17,7 +17,7 @@ static __always_inline bool perf_tp_needs_record(struct perf_event *event)
 {
 	/*
 	 * If a filter is being set right now, it may apply to this hit or not.
-	 * A hit while the PMU is disabled is missed: perf_tp_event_match() counts it.
+	 * A hit while the PMU is disabled is missed: perf_tp_event_gets() counts it.
 	 */
 	return (event->tp.flags & (PERF_TP_SAMPLES | PERF_TP_USER_ONLY)) ||
 	       READ_ONCE(event->tp.top->filter) || perf_tp_pmu_disabled(event);
@@ -166,6 +166,18 @@ bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit
 	return filter_match_preds(filter, hit->record);
 }
 
+static __always_inline void perf_tp_finish(struct perf_trace_hit *hit, bool vetoed)
+{
+	/*
+	 * If we got specified a target task, also iterate its context and
+	 * deliver this event there too.
+	 */
+	if (unlikely(hit->task) && hit->task != current)
+		perf_tp_event_target_task(hit, vetoed);
+
+	put_recursion_context(current->perf_recursion, hit->rctx);
+}
+
 /* Give @hit to @event and the listeners after it, and then to its target. */
 static __always_inline void __perf_tp_deliver(struct perf_trace_hit *hit,
 					      struct perf_event *event, bool vetoed)
@@ -175,33 +187,21 @@ static __always_inline void __perf_tp_deliver(struct perf_trace_hit *hit,
 	 */
 	lockdep_assert_preemption_disabled();
 
-	hit->has_ctx = false;
-	hit->has_callchain = false;
-
 	for_each_listener_from(event) {
-		if (unlikely(event->hw.state & PERF_HES_STOPPED))
+		if (!perf_tp_event_match(event, hit))
 			continue;
 
-		if (!perf_tp_event_match(event, hit, vetoed))
+		if (unlikely(event->hw.state & PERF_HES_STOPPED) ||
+		    !perf_tp_event_gets(event, vetoed))
 			continue;
 
-		/* Few events bypass BPF programs, whose other users must not pay for this. */
-		if (!vetoed && likely(perf_tp_is_usual(event)))
-			perf_tp_usual_sample(event, hit);
-		else if (!(event->tp.flags & PERF_TP_SAMPLES))
+		if (!(event->tp.flags & PERF_TP_SAMPLES))
 			local64_add(hit->count, &event->count);
 		else
 			perf_tp_event_sample(event, hit);
 	}
 
-	/*
-	 * If we got specified a target task, also iterate its context and
-	 * deliver this event there too.
-	 */
-	if (unlikely(hit->task) && hit->task != current)
-		perf_tp_event_target_task(hit, vetoed);
-
-	put_recursion_context(current->perf_recursion, hit->rctx);
+	perf_tp_finish(hit, vetoed);
 }
 
 static noinline void perf_tp_deliver(struct perf_trace_hit *hit, struct perf_event *event)
@@ -214,17 +214,40 @@ static noinline void perf_tp_deliver_vetoed(struct perf_trace_hit *hit, struct p
 	__perf_tp_deliver(hit, event, true);
 }
 
-/* Returns the first event, from @event on, that may want @record. */
-static __always_inline struct perf_event *perf_tp_gates(struct perf_event *event, void *record)
+/* The same from a usual listener on. Only this has the writer, and its large stack frame. */
+static noinline void perf_tp_deliver_usual(struct perf_trace_hit *hit, struct perf_event *event)
 {
+	for (;;) {
+		perf_tp_usual_sample(event, hit);
+
+		event = perf_next_listener(event);
+		if (!event)
+			return perf_tp_finish(hit, false);
+		if (perf_tp_filter(event) || !perf_tp_is_usual(event))
+			return perf_tp_deliver(hit, event);
+	}
+}
+
+/*
+ * Move *@first on to the first listener that may want @record. Returns true if
+ * that one is for perf_tp_deliver_usual().
+ */
+static __always_inline bool perf_tp_gates(struct perf_event **first, void *record)
+{
+	struct perf_event *event = *first;
+	bool usual = false;
+
 	for_each_listener_from(event) {
 		struct event_filter *filter = perf_tp_filter(event);
 
+		if (!filter)
+			usual = perf_tp_is_usual(event);
 		if (!filter || !filter_gate_rejects(&filter->gate, record))
 			break;
 	}
 
-	return event;
+	*first = event;
+	return usual;
 }
 
 /* Deliver a hit whose registers are not those in the scratch, and whose programs have run. */
@@ -234,9 +257,10 @@ perf_tp_deliver_regs(struct perf_event *first, void *record, int size, struct pt
 {
 	struct perf_trace_hit hit __uninitialized;
 	struct trace_entry *entry = record;
+	bool usual;
 
 	entry->pid = current->pid;
-	first = perf_tp_gates(first, record);
+	usual = perf_tp_gates(&first, record);
 
 	hit.task = task;
 	hit.regs = regs;
@@ -245,9 +269,13 @@ perf_tp_deliver_regs(struct perf_event *first, void *record, int size, struct pt
 	hit.size = size;
 	hit.rctx = rctx;
 	hit.has_ip = false;
+	hit.has_ctx = false;
+	hit.has_callchain = false;
 
 	if (unlikely(vetoed))
 		perf_tp_deliver_vetoed(&hit, first);
+	else if (usual)
+		perf_tp_deliver_usual(&hit, first);
 	else
 		perf_tp_deliver(&hit, first);
 }
@@ -274,6 +302,8 @@ static noinline void perf_tp_submit_bpf(void *record, int size)
 	entry->type = hit->bpf->event.type;
 	entry->pid = current->pid;
 	hit->ip = instruction_pointer(hit->regs);
+	hit->has_ctx = false;
+	hit->has_callchain = false;
 
 	if (passed)
 		perf_tp_deliver(hit, hit->first);
@@ -287,19 +317,26 @@ void perf_trace_submit(void *record, int size)
 	struct perf_trace_hit *hit = perf_tp_hit_of(record);
 	struct trace_entry *entry = record;
 	struct perf_event *event = hit->first;
+	bool usual;
 
 	if (unlikely(hit->bpf))
 		return perf_tp_submit_bpf(record, size);
 
 	entry->pid = current->pid;
 
-	event = perf_tp_gates(event, record);
+	usual = perf_tp_gates(&event, record);
 	if (!event && likely(!hit->task))
 		return put_recursion_context(current->perf_recursion, hit->rctx);
 
 	hit->size = size;
 	hit->ip = instruction_pointer(perf_regs_before(record));
-	perf_tp_deliver(hit, event);
+	hit->has_ctx = false;
+	hit->has_callchain = false;
+
+	if (likely(usual))
+		perf_tp_deliver_usual(hit, event);
+	else
+		perf_tp_deliver(hit, event);
 }
 EXPORT_SYMBOL_GPL(perf_trace_submit);
 

@@ -19,7 +19,8 @@
  * that build the record first call perf_tp_event(), which does the whole walk.
  *
  * A listener gets the hit if it passes perf_tp_event_match(), below. That runs
- * the filter, before anything is written to a ring buffer.
+ * the filter, before anything is written to a ring buffer. Most hits that a filter
+ * rejects do not get that far: perf_tp_gates() makes one of its tests beforehand.
  *
  * sample.h turns the hit into a sample, for the listeners that want one.
  *
@@ -42,12 +43,11 @@
 #include "../internal.h"
 #include "hooks.h"
 
-/* In event->tp.flags */
+/* In event->tp.flags, beside those of <linux/perf_missed.h> */
 #define PERF_TP_SAMPLES		BIT(0)	/* is_sampling_event() */
-#define PERF_TP_USER_ONLY	BIT(1)	/* attr.exclude_kernel */
 #define PERF_TP_PLAIN		BIT(2)	/* an overflow means nothing but a sample */
 #define PERF_TP_DIRECT		BIT(3)	/* which perf_tp_write_sample() can write */
-#define PERF_TP_USUAL		BIT(4)	/* plain and direct, with PERF_TP_USUAL_FIELDS */
+#define PERF_TP_USUAL		BIT(4)	/* see perf_tp_is_usual() */
 #define PERF_TP_WAKEUP_EVENTS	BIT(5)	/* the reader is woken by a number of samples */
 
 bool perf_tp_filter_match_ctx(struct event_filter *filter, struct perf_trace_hit *hit);
@@ -114,8 +114,9 @@ static __always_inline bool perf_tp_event_vetoed(struct perf_event *event)
 	return true;
 }
 
+/* Whether @event has asked for hits such as @hit. */
 static __always_inline bool perf_tp_event_match(struct perf_event *event,
-						struct perf_trace_hit *hit, bool vetoed)
+						struct perf_trace_hit *hit)
 {
 	/*
 	 * If exclude_kernel, only trace user-space tracepoints (uprobes)
@@ -123,9 +124,12 @@ static __always_inline bool perf_tp_event_match(struct perf_event *event,
 	if (unlikely(event->tp.flags & PERF_TP_USER_ONLY) && !user_mode(hit->regs))
 		return false;
 
-	if (!perf_tp_filter_match(event, hit))
-		return false;
+	return perf_tp_filter_match(event, hit);
+}
 
+/* Whether it can have this one. If not, it has missed it. */
+static __always_inline bool perf_tp_event_gets(struct perf_event *event, bool vetoed)
+{
 	if (vetoed && perf_tp_event_vetoed(event))
 		return false;
 

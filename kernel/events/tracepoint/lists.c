@@ -106,12 +106,14 @@ static void perf_tp_lists_move(struct perf_event_context *ctx, struct perf_task_
 int perf_tp_lists_prepare(struct perf_event_context *ctx, struct perf_event *event)
 {
 	struct perf_task_lists *old = ctx->tp_lists, *lists = NULL;
+	unsigned int nr;
 
 	if (!event->tp.cpu_lists || (old && perf_task_list(old, event->tp_event) != &old->none))
 		return 0;
 
-	if (!old || old->nr_used * 2 * sizeof(*old->list) > old->mask) {
-		unsigned int nr = old ? umin(old->nr_used, READ_ONCE(ctx->nr_events)) : 0;
+	/* Start afresh if it is half full, or has keys that only get in the way. */
+	nr = old ? umin(old->nr_used, READ_ONCE(ctx->nr_events)) : 0;
+	if (!old || nr < old->nr_used || nr * 2 * sizeof(*old->list) > old->mask) {
 		unsigned int length = roundup_pow_of_two(3 * (nr + 1));
 
 		lists = kvzalloc(struct_size(lists, list, length), GFP_KERNEL);

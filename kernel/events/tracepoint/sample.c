@@ -61,6 +61,7 @@ void perf_tp_sample_setup(struct perf_event *event)
 
 	if (event->parent) {
 		*tp = event->parent->tp;
+		tp->flags |= PERF_TP_CHILD;
 		return;
 	}
 
@@ -80,7 +81,8 @@ void perf_tp_sample_setup(struct perf_event *event)
 		tp->flags |= PERF_TP_PLAIN;
 	if (tp->fields == attr->sample_type && event->overflow_handler == perf_event_output_forward)
 		tp->flags |= PERF_TP_DIRECT;
-	if (!(~tp->flags & (PERF_TP_SAMPLES | PERF_TP_PLAIN | PERF_TP_DIRECT)) &&
+	if ((tp->flags & ~PERF_TP_WAKEUP_EVENTS) ==
+	    (PERF_TP_SAMPLES | PERF_TP_PLAIN | PERF_TP_DIRECT) &&
 	    (tp->fields & ~PERF_TP_USUAL_IDS) == PERF_TP_USUAL_FIELDS)
 		tp->flags |= PERF_TP_USUAL;
 }

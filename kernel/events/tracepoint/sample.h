@@ -155,9 +155,11 @@ perf_tp_one_sample(struct perf_event *event, struct perf_trace_hit *hit, u32 typ
 		perf_tp_output_sample(event, hit);
 }
 
+/* Whether @event, which has no filter, takes every hit as one sample with the usual fields. */
 static __always_inline bool perf_tp_is_usual(struct perf_event *event)
 {
-	return (event->tp.flags & PERF_TP_USUAL) && perf_tp_still_plain(event);
+	return (event->tp.flags & PERF_TP_USUAL) && perf_tp_still_plain(event) &&
+	       !(event->hw.state | __this_cpu_read(perf_hit_cpu.nr_disabled));
 }
 
 /* perf_tp_event_sample(), with most of the writer's tests decided by the compiler. */

@@ -171,7 +171,7 @@ static void __perf_tp_event_target_task(struct perf_event *event, unsigned long 
 
 	if (!perf_tp_event_waits(event) || top->tp_served == served)
 		return;
-	if (!perf_tp_event_match(event, hit, vetoed))
+	if (!perf_tp_event_match(event, hit) || !perf_tp_event_gets(event, vetoed))
 		return;
 
 	local64_add(hit->count, &event->count);
