@@ -30,13 +30,13 @@ not_measured() {
 # hit_in_guest COLUMN OPTIONS ROWS VM_OPTION...: run bench/hit, with the peers if on stock.
 # OPTIONS and ROWS are lists of plain words.
 hit_in_guest() {
-	local kernel=${KERNEL[$1]} options="-c $1 $2" rows=$3 hit modules=()
+	local kernel=${KERNEL[$1]} options="-c $1 $2" rows=$3 hit load=()
 
 	hit=$("$ROOT/bench/build" hit)
 	[ "$1" != stock ] || options+=" -p"
 	[[ $rows && $rows != *format* ]] ||
-		modules=(-M "$("$ROOT/scripts/module" "$kernel" "$ROOT/bench/module")")
-	"$ROOT/scripts/vm" -f "$kernel" "${modules[@]}" "${@:4}" "${hit@Q} $options $rows"
+		load=(-M "$("$ROOT/scripts/module" "$kernel" "$ROOT/bench/module")")
+	"$ROOT/scripts/vm" -f "$kernel" "${load[@]}" "${@:4}" "${hit@Q} $options $rows"
 }
 
 # check_names KNOWN NAME...: each NAME must be a line of KNOWN.
