@@ -47,11 +47,6 @@ record_all() {
 	run nobody setpriv --reuid=65534 perf stat -e "task-clock,$probe,bypass-bpf/" -- true
 }
 
-# objects EXPRESSION: the value of Python's EXPRESSION, where o lists the JSON lines of the input.
-objects() {
-	python3 -c "import json, sys; o = [json.loads(line) for line in sys.stdin]; print($1)"
-}
-
 stat_text() {
 	local text
 
@@ -177,17 +172,8 @@ bad_term() {
 }
 
 if stage record; then
-	tracefs=/sys/kernel/tracing
-	[ -w $tracefs/user_events_data ] || skip_all "needs root, and CONFIG_USER_EVENTS"
-	[ -d $tracefs/events/syscalls ] || skip_all "needs CONFIG_FTRACE_SYSCALLS"
-	[ -d $tracefs/events/bpf_trace ] || skip_all "needs CONFIG_BPF_EVENTS"
-	perf stat -e $vetoed/bypass-bpf/ true 2>/dev/null || skip_all "the kernel lacks bypass-bpf"
-
-	selftests=$here/../../../testing/selftests
-	PATH=$DATA:$PATH
-	cd "$DATA" || exit
-	[ -x provoke ] || cc -D_GNU_SOURCE -I"$selftests" -I"$selftests/perf_events" -o provoke \
-		"$here/missed/provoke.c" || skip_all "needs a compiler, and the kernel's source"
+	[ -w /sys/kernel/tracing/user_events_data ] || skip_all "needs root, and CONFIG_USER_EVENTS"
+	prepare_to_record
 	record_all
 	stage read || exit 0
 fi

@@ -63,6 +63,18 @@ void missed_hits__add(struct missed_hits *sum, const struct missed_hits *missed)
 	sum->filtered |= missed->filtered;
 }
 
+/* A filter might have rejected some of the hits that were missed. */
+bool evsel__missed_is_bound(const struct evsel *evsel)
+{
+	return evsel->filter || evsel->missed.filtered;
+}
+
+/* A BPF program of perf's own rejects hits of @evsel by returning 0, as it was asked to. */
+bool evsel__vetoes_itself(const struct evsel *evsel)
+{
+	return evsel->has_own_bpf || !list_empty(&evsel->bpf_filters);
+}
+
 static int add_fdinfo(int fd, struct missed_hits *missed)
 {
 	char path[PATH_MAX], line[128], name[32];
@@ -97,7 +109,7 @@ int evsel__read_missed(struct evsel *evsel, struct missed_hits *missed)
 {
 	struct xyarray *fds = evsel->core.fd;
 
-	*missed = (struct missed_hits) { .filtered = evsel->filter };
+	*missed = (struct missed_hits) { .filtered = evsel__missed_is_bound(evsel) };
 
 	if (!fds || !perf_event_attr__is_tracing(&evsel->core.attr))
 		return -EOPNOTSUPP;
@@ -119,8 +131,7 @@ int evsel__read_missed(struct evsel *evsel, struct missed_hits *missed)
 		}
 	}
 
-	/* perf's own BPF filter rejects a hit by returning 0, as it was asked to. */
-	if (!list_empty(&evsel->bpf_filters))
+	if (evsel__vetoes_itself(evsel))
 		missed->hits[MISSED_BPF] = 0;
 
 	return 0;

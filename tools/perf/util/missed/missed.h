@@ -13,11 +13,14 @@
  * The kernel counts each event's missed hits, by cause, in the fdinfo of its
  * descriptors. counts.c reads them, and describes the totals that a tool has
  * collected in evsel->missed. 'perf stat' collects them at the end of each run
- * and prints them after the counters (stat.c).
+ * and prints them after the counters (stat.c). Each read of its counters brings
+ * their sum, through PERF_FORMAT_MISSED, and it prints that at each interval.
  *
  * 'perf record' collects them at the end of each output file and stores them in
  * it. A session that reads the file adds them to evsel->missed again, so every
  * tool warns about them (record.c).
+ *
+ * 'perf trace' and 'perf top' write no file, and collect them as they run (live.c).
  */
 #ifndef __PERF_MISSED_H
 #define __PERF_MISSED_H
@@ -31,7 +34,9 @@ struct evlist;
 struct evsel;
 struct perf_event_attr;
 struct perf_record_event_update;
+struct perf_sample;
 struct perf_stat_config;
+struct timespec;
 
 /* bypass-bpf.c */
 
@@ -62,6 +67,8 @@ const char *missed_cause__name(enum missed_cause cause);
 bool missed_hits__any(const struct missed_hits *missed);
 void missed_hits__add(struct missed_hits *sum, const struct missed_hits *missed);
 
+bool evsel__missed_is_bound(const struct evsel *evsel);
+bool evsel__vetoes_itself(const struct evsel *evsel);
 int evsel__read_missed(struct evsel *evsel, struct missed_hits *missed);
 
 size_t evlist__fprintf_missed(struct evlist *evlist, const char *prefix, FILE *fp);
@@ -69,12 +76,26 @@ size_t evlist__fprintf_missed_advice(struct evlist *evlist, const char *prefix, 
 
 /* stat.c */
 
-void perf_stat__read_missed(struct evlist *evlist);
+void perf_stat__config_missed(struct evsel *evsel);
+void perf_stat__read_missed(struct perf_stat_config *config, struct evlist *evlist);
 void perf_stat__reset_missed(struct evlist *evlist);
 void perf_stat__print_missed_keys(struct perf_stat_config *config, struct evsel *evsel);
 void perf_stat__print_missed(struct perf_stat_config *config, struct evlist *evlist);
+void perf_stat__print_interval_missed(struct perf_stat_config *config, struct evlist *evlist,
+				      const struct timespec *ts);
+
+/* live.c */
+
+size_t evlist__fprintf_missed_so_far(struct evlist *evlist, FILE *fp);
+void evlist__show_missed_so_far(struct evlist *evlist);
+int evlist__poll_missed(struct evlist *evlist, int timeout);
+void evlist__report_missed(struct evlist *evlist);
 
 /* record.c, which also has perf_event__synthesize_missed() of synthetic-events.h */
+
+void evsel__config_sample_missed(struct evsel *evsel);
+void evsel__drop_missed_format(struct evsel *evsel);
+const u64 *perf_sample__missed(const struct perf_sample *sample);
 
 size_t perf_event__fprintf_missed(const struct perf_record_event_update *ev, FILE *fp);
 void evlist__process_missed(struct evlist *evlist, const struct perf_record_event_update *ev);

@@ -16,9 +16,54 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/sample.h"
 #include "util/synthetic-events.h"
 
 #define HITS_OFFSET offsetof(struct perf_record_event_update, missed.hits)
+
+/* For --sample-missed. Older tools cannot read such samples. */
+void evsel__config_sample_missed(struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	/* The leader of a group that is read together brings the values of all. */
+	if (!perf_event_attr__is_tracing(attr) && !(attr->read_format & PERF_FORMAT_GROUP))
+		return;
+
+	evsel__set_sample_bit(evsel, READ);
+	evsel__set_sample_id(evsel, /*can_sample_identifier=*/false);
+	attr->read_format |= PERF_FORMAT_MISSED;
+}
+
+/* The kernel does not have PERF_FORMAT_MISSED. */
+void evsel__drop_missed_format(struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	if ((attr->read_format & PERF_FORMAT_MISSED) && (attr->sample_type & PERF_SAMPLE_READ))
+		pr_warning_once("This kernel cannot put missed hits in samples.\n");
+
+	attr->read_format &= ~PERF_FORMAT_MISSED;
+}
+
+/* What @sample says that its event had missed by then, or NULL if it does not say. */
+const u64 *perf_sample__missed(const struct perf_sample *sample)
+{
+	struct sample_read_value *value = sample->read.group.values;
+	u64 format = sample->read.format;
+
+	if (!(format & PERF_FORMAT_MISSED))
+		return NULL;
+
+	if (!(format & PERF_FORMAT_GROUP))
+		return sample_read_value__missed(&sample->read.one, format);
+
+	sample_read_group__for_each(value, sample->read.group.nr, format) {
+		if (value->id == sample->id)
+			return sample_read_value__missed(value, format);
+	}
+	return NULL;
+}
 
 static int synthesize(const struct perf_tool *tool, struct evsel *evsel,
 		      const struct missed_hits *missed, perf_event__handler_t process)

@@ -5,6 +5,7 @@
  * provoke veto COMMAND... run COMMAND while a BPF program hides sys_enter_prctl
  * provoke nest COMMAND... ... while each "hit" fires bpf_trace_printk within perf
  * provoke user COMMAND... ... while user_events:tp_missed exists
+ * provoke hide SYSTEM/EVENT COMMAND... ... while a BPF program hides that event
  */
 #include <err.h>
 #include <stdlib.h>
@@ -54,12 +55,17 @@ static void attach(const char *name, enum tp_program program)
 int main(int argc, char **argv)
 {
 	if (argc < 3)
-		errx(2, "usage: provoke hit|write N, or provoke veto|nest|user COMMAND...");
+		errx(2, "usage: provoke hit|write N, or veto|nest|user|hide EVENT COMMAND...");
 
 	if (!strcmp(argv[1], "hit"))
 		return hit(atoi(argv[2]));
 	if (!strcmp(argv[1], "write"))
 		return write_events(atoi(argv[2]));
+
+	if (!strcmp(argv[1], "hide") && argc > 3) {
+		attach(argv[2], TP_RETURN_0);
+		return run(argv + 3);
+	}
 
 	if (!strcmp(argv[1], "veto"))
 		attach("syscalls/sys_enter_prctl", TP_RETURN_0);
