@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Tracepoint filters: why one is refused, and replacing one (exclusive)
-# shellcheck source-path=SCRIPTDIR
+# shellcheck disable=SC2086 source-path=SCRIPTDIR
 
 # shellcheck source=lib/cases.sh
 . "$(dirname "$0")/lib/cases.sh"

@@ -162,6 +162,8 @@ TEST_F(user, a_signed_field_against_an_unsigned_one)
 	}
 }
 
+#define NARROW_ARGS "sb=$arg2:s8 ub=$arg2:u8 sw=$arg2:s16 uw=$arg2:u16 sl=$arg2:s32 ul=$arg2:u32"
+
 FIXTURE(narrow) {};
 
 FIXTURE_SETUP(narrow)
@@ -169,7 +171,7 @@ FIXTURE_SETUP(narrow)
 	NEED_ROOT();
 	if (!tp_has_kprobes())
 		SKIP(return, "needs CONFIG_KPROBE_EVENTS");
-	tp_kprobe_add("sb=$arg2:s8 ub=$arg2:u8 sw=$arg2:s16 uw=$arg2:u16 sl=$arg2:s32 ul=$arg2:u32");
+	tp_kprobe_add(NARROW_ARGS);
 }
 
 FIXTURE_TEARDOWN_PARENT(narrow)

@@ -93,6 +93,7 @@ TEST_F(user, a_refused_filter_leaves_the_old)
 
 TEST_F(user, children_follow)
 {
+	static const int totals[] = { 3, 3 + 5, 3 + 5 + 10 };
 	struct perf_event_attr attr = tp_user_counter(TP_SYS_PRCTL);
 	int fd, go[2], done[2];
 	char byte;
@@ -110,11 +111,10 @@ TEST_F(user, children_follow)
 		_exit(0);
 	}
 
-	for (int i = 0, total = 0; i < 3; i++) {
-		total += (int []){ 3, 5, 10 }[i];
+	for (int i = 0; i < 3; i++) {
 		ASSERT_EQ(1, write(go[1], "x", 1));
 		ASSERT_EQ(1, read(done[0], &byte, 1));
-		EXPECT_EQ(total, tp_count(fd));
+		EXPECT_EQ(totals[i], tp_count(fd));
 		ASSERT_EQ(0, tp_try_filter(fd, i ? "0" : "arg2 > 4"));
 	}
 	close(go[1]);
