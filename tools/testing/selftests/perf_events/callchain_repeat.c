@@ -74,10 +74,10 @@ static struct tp_sample check_repeats(struct __test_metadata *_metadata, const c
 	return s;
 }
 
-/* The outermost frames of a prctl(), which no probe on its way may change. */
+/* The two frames through which a system call enters, which no probe on its way may change. */
 static void check_root(struct __test_metadata *_metadata, struct tp_sample a, struct tp_sample b)
 {
-	for (int i = 1; i < MIN_DEPTH; i++)
+	for (int i = 1; i <= 2; i++)
 		EXPECT_EQ(a.ips[a.nr_ips - i], b.ips[b.nr_ips - i]);
 }
 
