@@ -31,6 +31,7 @@
 #include "util/strlist.h"
 #include "util/symbol.h"
 #include "util/timer-params.h"
+#include "timer/causes.h"
 #include "timer/view.h"
 
 #define TEXT		0x81000000ULL
@@ -39,19 +40,21 @@
 #define TICK		(4 * NSEC_PER_MSEC)
 /* 32 bits of these wrap soon after START. */
 #define FIRST_JIFFY	((1ULL << 32) - START / TICK - 8)
-#define MAX_TRACEPOINTS	24
+#define MAX_TRACEPOINTS	64
+/* A step is one of the first tracepoints, or else the last of these says that a byte chooses. */
+#define SAMPLE_STEPS	24
 /* More steps than this make an input too slow to be worth mutating. */
 #define MAX_QUICK_STEPS	3000
 
 struct setup {
 	u8	kernel, view, format, keys, filters, clock, top;
-	u8	unrecorded[MAX_TRACEPOINTS / 8];
+	u8	unrecorded[SAMPLE_STEPS / 8];
 	/* 'L' repeats steps often enough to fill what perf timer bounds. */
 	u8	length;
 };
 
 enum step {
-	STEP_COMM = MAX_TRACEPOINTS,
+	STEP_COMM = SAMPLE_STEPS,
 	STEP_FORK,
 	STEP_EXIT,
 	STEP_INJECT,
@@ -84,7 +87,7 @@ static struct kernel {
 static const char * const functions[] = {
 	"_text", "plain", "tick_nohz_handler", "hrtick", "delayed_work_timer_fn",
 	"timerfd_tmrproc", "it_real_fn", "mod_timer", "=a_long_name,\"with\\\033[2J\377;in_it",
-	"_etext",
+	"asm_sysvec_timer", "__local_bh_enable_ip", "_etext",
 };
 
 static struct machine machine;
@@ -168,6 +171,7 @@ static u64 take_field(struct stream *s, const struct timer_tracepoint *tp,
 		return take_value(s, TEXT, FUNCTION_SIZE, ARRAY_SIZE(functions) + 2);
 	case offsetof(struct timer_event, task):
 	case offsetof(struct timer_event, prev_task):
+	case offsetof(struct timer_event, target_cpu):
 		return take_value(s, 0, 1, 4);
 	case offsetof(struct timer_event, state):
 		return take_value(s, -1, 1, 3);
@@ -320,7 +324,8 @@ static void run_steps(struct stream *s, bool repeating)
 		}
 		take_place(s, &sample);
 		if (step < STEP_COMM) {
-			step_sample(s, step, &sample);
+			step_sample(s, step == STEP_COMM - 1 ? take(s) % MAX_TRACEPOINTS : step,
+				    &sample);
 		} else if (step == STEP_LOST) {
 			timer_loss__report(loss, sample.cpu, sample.time, take_value(s, 1, 1, 128));
 		} else if (step == STEP_LOST_AT_END) {
@@ -344,6 +349,13 @@ static void check_instance(struct timer_pairing *p, const struct timer_instance 
 	if (inst->late != TIMER_UNKNOWN && inst->armed != TIMER_UNKNOWN &&
 	    !timer_type__is_cpu_time(inst->type))
 		require(inst->late >= 0 && inst->late <= max_t(s64, inst->ended - inst->armed, 0));
+	if (p->find_causes && inst->late != TIMER_UNKNOWN && !timer_type__is_cpu_time(inst->type)) {
+		struct timer_causes causes;
+
+		timer_causes__find(&causes, p, inst);
+		require(causes.nr);
+		timer_causes__exit(&causes);
+	}
 	real_deliver(p, inst);
 }
 
@@ -482,7 +494,7 @@ static void set_recording(struct stream *s, const struct setup *setup)
 
 	for (int i = 0; timer_tracepoints[i].name; i++) {
 		const struct tracepoint *tracepoint = &s->kernel->tracepoints[i];
-		bool recorded = !(setup->unrecorded[i / 8] & 1 << i % 8);
+		bool recorded = !(setup->unrecorded[i % SAMPLE_STEPS / 8] & 1 << i % 8);
 
 		tracepoint->evsel->tp_format = recorded ? tracepoint->event : NULL;
 		tracepoint->evsel->core.attr.use_clockid = !(setup->clock & 1);
@@ -621,7 +633,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	timer_analysis__add_view(&s.an, views[setup.view % 4](&opts));
 	if (setup.format & 4) {
 		timeline_fp = open_memstream(&timeline, &timeline_size);
-		timer_analysis__add_view(&s.an, timer_perfetto__new(timeline_fp));
+		timer_analysis__add_view(&s.an, timer_perfetto__new(timeline_fp, 1));
 	}
 
 	run_steps(&s, false);

@@ -9,14 +9,11 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/stringify.h>
-#include <perf/cpumap.h>
 #include <subcmd/pager.h>
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
 #include "util/debug.h"
-#include "util/intlist.h"
-#include "util/strlist.h"
 #include "util/symbol.h"
 #include "timer/alloc.h"
 #include "timer/live.h"
@@ -27,21 +24,27 @@
 
 /* In the order of enum timer_key */
 static const char * const key_names[] = {
-	"function", "type", "owner", "tid", "cpu", "caller", "timer",
+	"function", "type", "owner", "tid", "cpu", "caller", "timer", "comm", "cgroup", "site",
 };
 
 static struct timer_options opts;
-static const char *input, *time_range, *cpus, *pids, *types, *functions, *keys, *trace_json;
-static const char *hz, *delay = "2";
+static struct timer_filter_args filter;
+static const char *input, *keys, *trace_json;
+static const char *hz, *delay = "2", *trace_delay = "100us";
+static s64 min_delay;
 static unsigned int iterations;
 static bool force;
 
 static const struct option filter_options[] = {
-	OPT_STRING('C', "cpu", &cpus, "cpus", "only timers that ended on these CPUs"),
-	OPT_STRING('p', "pid", &pids, "pids", "only timers armed by these processes or threads"),
-	OPT_STRING(0, "type", &types, "types",
+	OPT_STRING('C', "cpu", &filter.cpus, "cpus", "only timers that ended on these CPUs"),
+	OPT_STRING('p', "pid", &filter.pids, "pids",
+		   "only timers armed by these processes or threads"),
+	OPT_STRING(0, "comm", &filter.comms, "patterns",
+		   "only timers armed by processes or threads of these names"),
+	OPT_STRING(0, "type", &filter.types, "types",
 		   "only these: hrtimer, timer, itimer_real, itimer_virtual, itimer_prof, itimer"),
-	OPT_STRING(0, "function", &functions, "patterns", "only these callback or work functions"),
+	OPT_STRING(0, "function", &filter.functions, "patterns",
+		   "only these callback or work functions"),
 	OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 	OPT_END()
 };
@@ -52,17 +55,21 @@ static const struct option file_options[] = {
 	OPT_STRING('k', "vmlinux", &symbol_conf.vmlinux_name, "file", "vmlinux pathname"),
 	OPT_STRING(0, "kallsyms", &symbol_conf.kallsyms_name, "file", "kallsyms pathname"),
 	OPT_STRING(0, "hz", &hz, "n", "HZ of the recording kernel, if the file does not say"),
-	OPT_STRING(0, "time", &time_range, "start,stop", "only timers that ended in these seconds"),
+	OPT_STRING(0, "time", &filter.time, "start,stop",
+		   "only timers that ended in these seconds"),
 	OPT_STRING('x', "field-separator", &opts.table.sep, "separator", "print CSV"),
 	OPT_BOOLEAN(0, "json", &opts.table.json, "print JSON"),
 	{ .type = OPTION_STRING, .long_name = "trace-json", .value = &trace_json, .argh = "file",
 	  .help = "write a timeline for Perfetto, by default to stdout",
 	  .flags = PARSE_OPT_LASTARG_DEFAULT, .defval = (intptr_t)"-" },
+	OPT_STRING(0, "min-delay", &trace_delay, "time",
+		   "in the timeline, mark delays of this much or more (default 100us)"),
 	OPT_PARENT(filter_options)
 };
 
-#define OPT_SORT	OPT_STRING('s', "sort", &keys, "keys",				\
-				   "a row for each function, type, owner, tid, cpu, caller, timer")
+#define KEYS		"function, type, owner, comm, cgroup, tid, cpu, site, caller or timer"
+#define OPT_SORT	OPT_STRING('s', "sort", &keys, "keys", "a row for each " KEYS)
+#define OPT_ORDER	OPT_STRING(0, "order", &opts.order, "column", "sort the rows by this column")
 #define OPT_TOP(help)	OPT_UINTEGER(0, "top", &opts.top, help)
 
 static const struct option report_options[] = {
@@ -70,7 +77,10 @@ static const struct option report_options[] = {
 	OPT_BOOLEAN(0, "print-runtime", &opts.print_runtime, "list the runtime of each callback"),
 	OPT_BOOLEAN(0, "cancelled", &opts.cancelled, "list timers cancelled while pending"),
 	OPT_BOOLEAN(0, "churn", &opts.churn, "list timers that are armed in vain"),
+	OPT_BOOLEAN('g', "call-graph", &opts.stacks, "show the stacks that armed the timers"),
+	OPT_BOOLEAN(0, "folded", &opts.folded, "print only the stacks, for a flame graph"),
 	OPT_SORT,
+	OPT_ORDER,
 	OPT_TOP("show at most this many rows"),
 	OPT_PARENT(file_options)
 };
@@ -78,12 +88,14 @@ static const struct option report_options[] = {
 static const struct option latency_options[] = {
 	OPT_BOOLEAN(0, "hist", &opts.hist, "show histograms"),
 	OPT_SORT,
+	OPT_ORDER,
 	OPT_TOP("show this many worst cases (default 10)"),
 	OPT_PARENT(file_options)
 };
 
 static const struct option wakeups_options[] = {
 	OPT_SORT,
+	OPT_ORDER,
 	OPT_TOP("show at most this many rows"),
 	OPT_PARENT(file_options)
 };
@@ -91,7 +103,9 @@ static const struct option wakeups_options[] = {
 static const struct option top_options[] = {
 	OPT_STRING('d', "delay", &delay, "seconds", "time between updates (default 2)"),
 	OPT_UINTEGER('n', "iterations", &iterations, "exit after this many updates"),
+	OPT_STRING(0, "view", &opts.top_view, "view", "timers (default), latency or wakeups"),
 	OPT_SORT,
+	OPT_ORDER,
 	OPT_TOP("show at most this many rows"),
 	OPT_PARENT(filter_options)
 };
@@ -109,114 +123,36 @@ static const struct command {
 	{ "top",	top_options,		NULL },
 };
 
-static int bad_value(const char *option, const char *value, const char *expected)
-{
-	pr_err("Invalid %s '%s': expected %s.\n", option, value, expected);
-	return -EINVAL;
-}
-
-static bool word_is(const char *word, size_t len, const char *name)
-{
-	return strlen(name) == len && !strncasecmp(word, name, len);
-}
-
-static unsigned int type_bits(const char *word, size_t len)
-{
-	if (word_is(word, len, "itimer"))
-		return 1U << TIMER_TYPE_REAL | 1U << TIMER_TYPE_VIRTUAL | 1U << TIMER_TYPE_PROF;
-
-	for (int i = 0; i < TIMER_NR_TYPES; i++) {
-		if (word_is(word, len, timer_type_names[i]) ||
-		    word_is(word, len, timer_short_type_names[i]))
-			return 1U << i;
-	}
-	return 0;
-}
-
-static unsigned int key_bits(const char *word, size_t len)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(key_names); i++) {
-		if (word_is(word, len, key_names[i]))
-			return 1U << i;
-	}
-	return 0;
-}
-
-/* 0 if any word of the comma-separated @list is unknown. */
-static unsigned int parse_words(const char *list, unsigned int (*bits_of)(const char *, size_t))
-{
-	unsigned int all = 0;
-
-	do {
-		size_t len = strcspn(list, ",");
-		unsigned int bits = bits_of(list, len);
-
-		if (!bits)
-			return 0;
-		all |= bits;
-		list += len;
-	} while (*list++);
-	return all;
-}
-
-static int parse_cpus(struct timer_filter *filter)
-{
-	struct perf_cpu_map *map = *cpus ? perf_cpu_map__new(cpus) : NULL;
-	struct perf_cpu cpu;
-	unsigned int i;
-
-	filter->by_cpu = map && !perf_cpu_map__has_any_cpu(map) &&
-			 perf_cpu_map__max(map).cpu < MAX_NR_CPUS;
-	if (filter->by_cpu) {
-		perf_cpu_map__for_each_cpu(cpu, i, map)
-			__set_bit(cpu.cpu, filter->cpus);
-	}
-	perf_cpu_map__put(map);
-	return filter->by_cpu ? 0 : bad_value("--cpu", cpus, "a list such as 0,2-3");
-}
-
-static int parse_filter(struct timer_filter *filter)
-{
-	if (time_range && perf_time__parse_str(&filter->time, time_range))
-		return bad_value("--time", time_range, "START,STOP in seconds");
-	if (pids) {
-		if (*pids && !pids[strspn(pids, "0123456789,")])
-			filter->pids = intlist__new(pids);
-		if (!filter->pids)
-			return bad_value("--pid", pids, "a list of numbers");
-	}
-	if (types) {
-		filter->types = parse_words(types, type_bits);
-		if (!filter->types)
-			return bad_value("--type", types,
-					 "hrtimer, timer, itimer_real, itimer_virtual, itimer_prof or itimer");
-	}
-	if (functions) {
-		filter->functions = *functions ? strlist__new(functions, NULL) : NULL;
-		if (!filter->functions)
-			return bad_value("--function", functions, "a list of names or patterns");
-	}
-	return cpus ? parse_cpus(filter) : 0;
-}
-
 static int parse_output(void)
 {
 	struct timer_table *table = &opts.table;
 
 	table->fp = stdout;
-	table->keys = keys ? parse_words(keys, key_bits) : TIMER_DEFAULT_KEYS;
+	table->keys = opts.folded ? TIMER_KEY_COMM | TIMER_KEY_FUNCTION : TIMER_DEFAULT_KEYS;
+	if (keys)
+		table->keys = timer__parse_words(keys, key_names, ARRAY_SIZE(key_names));
 	if (!table->keys)
-		return bad_value("--sort", keys,
-				 "function, type, owner, tid, cpu, caller or timer");
+		return timer__bad_value("--sort", keys, KEYS);
+	if (opts.stacks || opts.folded)
+		table->keys |= TIMER_KEY_STACKS;
+
+	min_delay = timer__parse_ns(trace_delay);
+	if (min_delay == TIMER_UNKNOWN)
+		return timer__bad_value("--min-delay", trace_delay, "a time such as 200us");
 
 	if (table->sep && !strcmp(table->sep, "\\t"))
 		table->sep = "\t";
 	if (table->sep && (!*table->sep || strpbrk(table->sep, "\"\r\n.-0123456789")))
-		return bad_value("separator", table->sep,
-				 "no quote, no newline and nothing that occurs in numbers");
+		return timer__bad_value("separator", table->sep,
+					"no quote, no newline and nothing that occurs in numbers");
 
-	if (!!table->sep + table->json + (trace_json && !strcmp(trace_json, "-")) > 1) {
-		pr_err("Only one of -x, --json and --trace-json can write to stdout.\n");
+	if (!!table->sep + table->json + opts.folded +
+	    (trace_json && !strcmp(trace_json, "-")) > 1) {
+		pr_err("Only one of -x, --json, --folded and --trace-json can write to stdout.\n");
+		return -EINVAL;
+	}
+	if (table->sep && opts.stacks) {
+		pr_err("CSV has no room for stacks: use --json or --folded.\n");
 		return -EINVAL;
 	}
 	return 0;
@@ -231,7 +167,7 @@ static int parse_hz(struct timer_clock *clock)
 		return 0;
 	value = strtol(hz, &end, 10);
 	if (*end || value < 1 || value > TIMER_MAX_HZ)
-		return bad_value("--hz", hz, "1 to " __stringify(TIMER_MAX_HZ));
+		return timer__bad_value("--hz", hz, "1 to " __stringify(TIMER_MAX_HZ));
 	timer_clock__set_hz(clock, value, TIMER_HZ_OPTION);
 	return 0;
 }
@@ -242,8 +178,11 @@ static int run_top(struct timer_analysis *an)
 	double seconds = strtod(delay, &end);
 
 	if (*end || !(seconds >= MIN_DELAY && seconds <= MAX_DELAY))
-		return bad_value("--delay", delay,
-				 __stringify(MIN_DELAY) " to " __stringify(MAX_DELAY) " seconds");
+		return timer__bad_value("--delay", delay,
+					__stringify(MIN_DELAY) " to " __stringify(MAX_DELAY)
+					" seconds");
+	if (opts.table.keys & TIMER_KEY_SITE)
+		return timer__bad_value("--sort", keys, "no site, as top takes no stacks");
 	return timer_top(an, &opts, seconds, iterations);
 }
 
@@ -273,7 +212,7 @@ static int read_with_timeline(struct timer_analysis *an)
 		return -EIO;
 	}
 
-	timer_analysis__add_view(an, timer_perfetto__new(fp));
+	timer_analysis__add_view(an, timer_perfetto__new(fp, min_delay));
 	err = timer_analysis__read(an, input, force);
 	failed = ferror(fp);
 	failed |= fclose(fp) != 0;
@@ -288,13 +227,19 @@ static int read_with_timeline(struct timer_analysis *an)
 
 static int run_view(struct timer_analysis *an, const struct command *command)
 {
+	struct timer_view *view;
+
 	if (trace_json && !strcmp(trace_json, "-")) {
-		timer_analysis__add_view(an, timer_perfetto__new(stdout));
+		timer_analysis__add_view(an, timer_perfetto__new(stdout, min_delay));
 		return timer_analysis__read(an, input, force);
 	}
 
-	timer_analysis__add_view(an, command->new_view(&opts));
-	if (timer_table__is_text(&opts.table))
+	view = command->new_view(&opts);
+	if (!view)
+		return -EINVAL;
+	timer_analysis__add_view(an, view);
+	an->pairing.names.find_sites = opts.table.keys & (TIMER_KEY_SITE | TIMER_KEY_STACKS);
+	if (timer_table__is_text(&opts.table) && !opts.folded)
 		setup_pager();
 	return trace_json ? read_with_timeline(an) : timer_analysis__read(an, input, force);
 }
@@ -316,7 +261,8 @@ static int run_command(const struct command *command, int argc, const char **arg
 
 	symbol_conf.force = force;
 	timer_analysis__init(&an);
-	err = parse_filter(&an.filter) ?: parse_output() ?: parse_hz(&an.pairing.clock);
+	err = timer_filter__parse(&an.filter, &filter) ?: parse_output() ?:
+	      parse_hz(&an.pairing.clock);
 	if (!err)
 		err = command->new_view ? run_view(&an, command) : run_top(&an);
 	timer_analysis__exit(&an);
@@ -328,7 +274,20 @@ int cmd_timer(int argc, const char **argv)
 	static const char * const subcommands[] = {
 		"record", "report", "latency", "wakeups", "timehist", "top", NULL
 	};
-	const char *usage[] = { NULL, NULL };
+	const char *usage[] = {
+		"perf timer [<options>] <command> [<args>]",
+		"",
+		" ",
+		"record    record the timers of the whole system",
+		"report    which timers there are, and what becomes of them",
+		"latency   how late timers are, and why",
+		"wakeups   which timers wake idle CPUs",
+		"timehist  each arming of a timer, in time order",
+		"top       the busiest timers, live",
+		" ",
+		"Start with 'perf timer record sleep 5'. Each command takes -h.",
+		NULL
+	};
 	const struct option options[] = {
 	OPT_STRING('i', "input", &input, "file", "input file name, or - for a pipe"),
 	OPT_BOOLEAN('f', "force", &force, "do not check who owns the file"),
@@ -341,15 +300,11 @@ int cmd_timer(int argc, const char **argv)
 	if (!argc)
 		usage_with_options(usage, options);
 
-	if (strlen(argv[0]) > 2 && strstarts("record", argv[0])) {
-		free((void *)usage[0]);
+	if (strlen(argv[0]) > 2 && strstarts("record", argv[0]))
 		return timer_record(argc, argv);
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (strlen(argv[0]) > 2 && strstarts(commands[i].name, argv[0])) {
-			free((void *)usage[0]);
+		if (strlen(argv[0]) > 2 && strstarts(commands[i].name, argv[0]))
 			return run_command(&commands[i], argc, argv) ? EXIT_FAILURE : 0;
-		}
 	}
 	usage_with_options_msg(usage, options, "Unknown subcommand '%s'", argv[0]);
 }

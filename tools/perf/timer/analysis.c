@@ -9,71 +9,34 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/injected/injected.h"
-#include "util/intlist.h"
+#include "util/machine.h"
 #include "util/sample.h"
-#include "util/string2.h"
-#include "util/strlist.h"
 #include "timer/alloc.h"
 #include "timer/analysis.h"
 #include "timer/itimer.h"
+#include "timer/pidns.h"
 
 #define NEEDED_SAMPLE_TYPE \
 	(PERF_SAMPLE_RAW | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_TID)
 
-static bool wants_place(struct timer_filter *filter, s64 time, int cpu)
+/* A view begins as late as it can, so that a recording that is refused leaves no output. */
+static struct timer_view *begun(struct timer_view *view)
 {
-	if ((filter->time.start || filter->time.end) && perf_time__skip_sample(&filter->time, time))
-		return false;
-	return !filter->by_cpu || (cpu >= 0 && test_bit(cpu, filter->cpus));
-}
-
-static bool wants_function(struct timer_filter *filter, const struct timer_instance *inst)
-{
-	struct str_node *pattern;
-
-	if (!inst->function)
-		return false;
-
-	strlist__for_each_entry(pattern, filter->functions) {
-		if (strglobmatch(inst->function, pattern->s) ||
-		    (inst->work && strglobmatch(inst->func->name, pattern->s)))
-			return true;
-	}
-	return false;
-}
-
-static bool wants(struct timer_filter *filter, const struct timer_instance *inst)
-{
-	if (filter->types && !(filter->types & (1U << inst->type)))
-		return false;
-	if (filter->pids && !intlist__has_entry(filter->pids, inst->owner.pid) &&
-	    !intlist__has_entry(filter->pids, inst->owner.tid))
-		return false;
-	if (filter->functions && !wants_function(filter, inst))
-		return false;
-	return wants_place(filter, inst->ended != TIMER_UNKNOWN ? inst->ended : inst->armed,
-			   inst->cpu);
-}
-
-static void begin_views(struct timer_analysis *an)
-{
-	an->begun = true;
-	for (int i = 0; i < an->nr_views; i++) {
-		if (an->views[i]->begin)
-			an->views[i]->begin(an->views[i], an);
-	}
+	if (!view->begun && view->begin)
+		view->begin(view, view->an);
+	view->begun = true;
+	return view;
 }
 
 static void deliver(struct timer_pairing *p, const struct timer_instance *inst)
 {
 	struct timer_analysis *an = container_of(p, struct timer_analysis, pairing);
 
-	if (!wants(&an->filter, inst))
+	if (!timer_filter__wants(&an->filter, &p->names, inst))
 		return;
-	if (!an->begun)
-		begin_views(an);
+	an->nr_selected++;
 	for (int i = 0; i < an->nr_views; i++)
-		an->views[i]->instance(an->views[i], inst);
+		an->views[i]->instance(begun(an->views[i]), inst);
 }
 
 static struct timer_pairing *tool_pairing(const struct perf_tool *tool)
@@ -81,42 +44,72 @@ static struct timer_pairing *tool_pairing(const struct perf_tool *tool)
 	return &container_of(tool, struct timer_analysis, tool)->pairing;
 }
 
+/* Only sites need perf to follow the tasks, for their maps. */
+static int tell_machine(const struct perf_tool *tool, union perf_event *event,
+			struct perf_sample *sample, struct machine *machine)
+{
+	if (!tool_pairing(tool)->names.find_sites)
+		return 0;
+	return machine__process_event(machine, event, sample);
+}
+
 static int process_comm(const struct perf_tool *tool, union perf_event *event,
-			struct perf_sample *sample __maybe_unused,
-			struct machine *machine __maybe_unused)
+			struct perf_sample *sample, struct machine *machine)
 {
 	timer_names__set_task(&tool_pairing(tool)->names, event->comm.tid, event->comm.comm);
-	return 0;
+	return tell_machine(tool, event, sample, machine);
 }
 
 static int process_fork(const struct perf_tool *tool, union perf_event *event,
-			struct perf_sample *sample __maybe_unused,
-			struct machine *machine __maybe_unused)
+			struct perf_sample *sample, struct machine *machine)
 {
-	struct timer_names *names = &tool_pairing(tool)->names;
+	struct timer_pairing *p = tool_pairing(tool);
+	struct timer_task *task = timer_names__get_task(&p->names, event->fork.tid);
+	bool inherited = timer_names__in_command(&p->names, event->fork.ptid);
 
 	/* A synthesized fork is about a task that has had its own name for long. */
-	if (!(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
-		timer_names__set_task(names, event->fork.tid,
-				      timer_names__task(names, event->fork.ptid));
-	return 0;
+	if (event->header.misc & PERF_RECORD_MISC_FORK_EXEC) {
+		task->in_command |= inherited;
+		return tell_machine(tool, event, sample, machine);
+	}
+	task->comm = event->fork.ptid ? timer_names__task(&p->names, event->fork.ptid) : NULL;
+	task->in_command = inherited;
+	task->exited = false;
+	return tell_machine(tool, event, sample, machine);
 }
 
 static int process_exit(const struct perf_tool *tool, union perf_event *event,
-			struct perf_sample *sample, struct machine *machine __maybe_unused)
+			struct perf_sample *sample, struct machine *machine)
 {
+	timer_names__exit_task(&tool_pairing(tool)->names, event->fork.tid);
 	if (event->fork.pid == event->fork.tid && sample->cpu < MAX_NR_CPUS &&
 	    (s64)sample->time > 0)
 		timer_itimer__process_exit(tool_pairing(tool), event->fork.pid, sample->cpu,
 					   sample->time);
+	return tell_machine(tool, event, sample, machine);
+}
+
+static int process_cgroup(const struct perf_tool *tool, union perf_event *event,
+			  struct perf_sample *sample __maybe_unused,
+			  struct machine *machine __maybe_unused)
+{
+	timer_names__set_cgroup(&tool_pairing(tool)->names, event->cgroup.id, event->cgroup.path);
 	return 0;
 }
 
 static int process_inject(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
+	struct timer_analysis *an = container_of(tool, struct timer_analysis, tool);
 	u64 value;
 
+	for (int i = 0; i < an->nr_views; i++) {
+		if (an->views[i]->mark && event->inject.kind == PERF_INJECT_USER &&
+		    timer_filter__wants_time(&an->filter, sample->time))
+			an->views[i]->mark(begun(an->views[i]), (const char *)event->inject.data,
+					   perf_record_inject__text_len(&event->inject),
+					   sample->time);
+	}
 	if (perf_record_inject__param(&event->inject, &value))
 		timer_clock__injected(&tool_pairing(tool)->clock, event->inject.id, value,
 				      sample->time);
@@ -130,6 +123,8 @@ void timer_analysis__init(struct timer_analysis *an)
 	an->tool.comm	= process_comm;
 	an->tool.fork	= process_fork;
 	an->tool.exit	= process_exit;
+	an->tool.cgroup	= process_cgroup;
+	an->tool.cgroup_events = true;
 	an->tool.inject	= process_inject;
 
 	timer_pairing__init(&an->pairing);
@@ -144,14 +139,15 @@ void timer_analysis__exit(struct timer_analysis *an)
 		if (an->views[i]->free)
 			an->views[i]->free(an->views[i]);
 	}
-	intlist__delete(an->filter.pids);
-	strlist__delete(an->filter.functions);
+	timer_filter__exit(&an->filter);
 	zfree(&an->formats);
 }
 
 void timer_analysis__add_view(struct timer_analysis *an, struct timer_view *view)
 {
 	an->views[an->nr_views++] = view;
+	view->an = an;
+	an->pairing.find_causes |= view->finds_causes;
 	if (view->in_order)
 		an->pairing.hold_work = false;
 }
@@ -166,6 +162,7 @@ int timer_analysis__set_events(struct timer_analysis *an, struct evlist *evlist)
 	an->formats = timer__zalloc((evlist__nr_entries(evlist) + 1) * sizeof(*format));
 	format = an->formats;
 	p->clock.monotonic = true;
+	p->names.in_namespace = p->notes.pid_namespace;
 
 	evlist__for_each_entry(evlist, evsel) {
 		const struct perf_event_attr *attr = &evsel->core.attr;
@@ -189,6 +186,8 @@ int timer_analysis__set_events(struct timer_analysis *an, struct evlist *evlist)
 			p->clock.monotonic = false;
 		p->kinds |= 1U << format->tp->kind;
 		p->lacks |= format->lacks;
+		if (format->tp->kind == TIMER_EV_START)
+			an->arming_sample_type |= attr->sample_type;
 
 		/* An event that was asked for twice counts once. */
 		for (struct timer_format *other = an->formats; other < format; other++) {
@@ -199,6 +198,29 @@ int timer_analysis__set_events(struct timer_analysis *an, struct evlist *evlist)
 			evsel->priv = format++;
 	}
 	return 0;
+}
+
+/* From evsel->missed. A kernel that can bypass BPF programs also counts missed hits. */
+void timer_analysis__count_missed(struct timer_analysis *an, struct evlist *evlist)
+{
+	bool counted = false;
+	struct evsel *evsel;
+	u64 missed = 0, most = 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		const struct timer_format *format = evsel->priv;
+		u64 hits = 0;
+
+		for (int cause = 0; format && cause < MISSED_NR_CAUSES; cause++)
+			hits += evsel->missed.hits[cause];
+		if (hits > most && format->tp->kind != TIMER_EV_REPROGRAM) {
+			most = hits;
+			an->pairing.loss.most_missed = format->tp->name;
+		}
+		missed += hits;
+		counted |= evsel->core.attr.bypass_bpf;
+	}
+	an->pairing.loss.missed = missed || counted ? (s64)missed : TIMER_UNKNOWN;
 }
 
 int timer_analysis__sample(struct timer_analysis *an, struct perf_sample *sample)
@@ -215,13 +237,15 @@ int timer_analysis__sample(struct timer_analysis *an, struct perf_sample *sample
 	if (timer_format__decode(format, sample, ev))
 		return -EINVAL;
 
+	timer_pidns__translate(&an->pairing.names, ev);
+	if (ev->time < an->shared_from)
+		return 0;
 	timer_pairing__event(&an->pairing, ev);
 
-	if (format->tp->set != TIMER_SET_IDLE || !wants_place(&an->filter, ev->time, ev->cpu))
-		return 0;
 	for (int i = 0; i < an->nr_views; i++) {
-		if (an->views[i]->idle_event)
-			an->views[i]->idle_event(an->views[i], ev);
+		if (an->views[i]->event &&
+		    timer_filter__wants_place(&an->filter, ev->time, ev->cpu))
+			an->views[i]->event(begun(an->views[i]), ev);
 	}
 	return 0;
 }
@@ -229,11 +253,9 @@ int timer_analysis__sample(struct timer_analysis *an, struct perf_sample *sample
 void timer_analysis__finish(struct timer_analysis *an)
 {
 	timer_pairing__finish(&an->pairing);
-	if (!an->begun)
-		begin_views(an);
 	for (int i = 0; i < an->nr_views; i++) {
 		if (an->views[i]->print)
-			an->views[i]->print(an->views[i], an);
+			an->views[i]->print(begun(an->views[i]), an);
 	}
 }
 

@@ -29,12 +29,21 @@ void timer_effects__init(struct timer_pairing *p)
 	hashmap__init(&p->wakees, timer__hash_long, timer__equal_long, NULL);
 }
 
-static void stop_waiting(struct timer_pairing *p, int tid, s64 running)
+/* @ev switches the task in, or is NULL if it has run unseen. */
+static void stop_waiting(struct timer_pairing *p, int tid, const struct timer_event *ev)
 {
+	s64 running = ev ? ev->time : TIMER_UNKNOWN;
 	struct timer_instance *inst;
 
 	if (!hashmap__size(&p->wakees) || !hashmap__delete(&p->wakees, tid, NULL, &inst))
 		return;
+
+	/* It has moved unseen, and may even have run on a CPU that is not recorded. */
+	if (ev && inst->queues[inst->nr_queues - 1].cpu != ev->cpu) {
+		inst->queues[inst->nr_queues - 1].cpu = -1;
+		if (p->notes.some_cpus)
+			running = TIMER_UNKNOWN;
+	}
 
 	if (running >= inst->waking && !timer_loss__since(&p->loss, inst->ended)) {
 		inst->running = running;
@@ -43,15 +52,23 @@ static void stop_waiting(struct timer_pairing *p, int tid, s64 running)
 	timer_instance__put(p, inst);
 }
 
+static void enqueue(struct timer_instance *inst, int cpu, s64 time)
+{
+	/* With no room left, two waits become one on an unknown CPU. */
+	if (inst->nr_queues == TIMER_NR_QUEUES)
+		inst->queues[--inst->nr_queues - 1].cpu = -1;
+	inst->queues[inst->nr_queues++] = (struct timer_queue) { time, cpu };
+}
+
 static void waking(struct timer_pairing *p, const struct timer_event *ev,
 		   struct timer_instance *inst)
 {
 	int tid = ev->task;
 
 	/* It is woken again, so it has run, and we did not see that. */
-	stop_waiting(p, tid, TIMER_UNKNOWN);
+	stop_waiting(p, tid, NULL);
 
-	if (!inst || inst->wakee_tid >= 0 || timer_loss__since(&p->loss, inst->ended))
+	if (!inst || inst->wakee_tid != -1 || timer_loss__since(&p->loss, inst->ended))
 		return;
 	inst->wakee_tid = tid;
 	inst->wakee = timer_names__task(&p->names, tid);
@@ -62,8 +79,20 @@ static void waking(struct timer_pairing *p, const struct timer_event *ev,
 			return;
 	}
 	inst->waking = ev->time;
+	inst->wakee_prio = ev->has & TIMER_HAS_PRIO ? ev->prio : TIMER_NO_PRIO;
+	enqueue(inst, ev->has & TIMER_HAS_TARGET ? ev->target_cpu : -1, ev->time);
 	inst->refs++;
 	timer__need_memory(!hashmap__add(&p->wakees, tid, inst));
+}
+
+static void migrate(struct timer_pairing *p, const struct timer_event *ev)
+{
+	struct timer_instance *inst;
+
+	if (!timer_notes__has_cpu(&p->notes, ev->target_cpu))
+		stop_waiting(p, ev->task, NULL);
+	else if (hashmap__find(&p->wakees, (int)ev->task, &inst))
+		enqueue(inst, ev->target_cpu, ev->time);
 }
 
 static void release_tick(struct timer_pairing *p, struct effects_cpu *cpu)
@@ -184,9 +213,11 @@ void timer_effects__event(struct timer_pairing *p, const struct timer_event *ev,
 	if (ev->kind == TIMER_EV_WAKING) {
 		waking(p, ev, running);
 	} else if (ev->kind == TIMER_EV_SWITCH) {
-		stop_waiting(p, ev->prev_task, TIMER_UNKNOWN);
-		stop_waiting(p, ev->task, ev->time);
+		stop_waiting(p, ev->prev_task, NULL);
+		stop_waiting(p, ev->task, ev);
 		cpu->curr = ev->task;
+	} else if (ev->kind == TIMER_EV_MIGRATE) {
+		migrate(p, ev);
 	} else if (ev->kind == TIMER_EV_IDLE) {
 		if (timer_event__is_idle_exit(ev))
 			cpu->idle.left = ev->time;

@@ -15,15 +15,15 @@
 #include "util/sample.h"
 #include "timer/event.h"
 
-/* Bits of common_flags */
-#define TRACE_FLAG_HARDIRQ	0x08
-#define TRACE_FLAG_SOFTIRQ	0x10
-#define TRACE_FLAG_NMI		0x40
-
 #define AS(name, member)		{ name, offsetof(struct timer_event, member), 0 }
 #define FIELD(member)			AS(#member, member)
 #define MAYBE_AS(name, member, has)	{ name, offsetof(struct timer_event, member), has }
 #define MAYBE(member, has)		MAYBE_AS(#member, member, has)
+
+/* x86 handles these apart from the interrupts of devices. */
+#define VECTOR(name)									\
+	{ "irq_vectors", name "_entry", TIMER_EV_IRQ_ENTRY, TIMER_SET_CAUSES, false, {} },	\
+	{ "irq_vectors", name "_exit", TIMER_EV_IRQ_EXIT, TIMER_SET_CAUSES, false, {} }
 
 const struct timer_tracepoint timer_tracepoints[] = {
 	{ "timer", "hrtimer_expire_entry", TIMER_EV_ENTRY, TIMER_SET_EXPIRY, false, {
@@ -71,9 +71,13 @@ const struct timer_tracepoint timer_tracepoints[] = {
 		FIELD(function) } },
 
 	{ "sched", "sched_waking", TIMER_EV_WAKING, TIMER_SET_WAKEUPS, false, {
-		AS("pid", task) } },
+		AS("pid", task), MAYBE(target_cpu, TIMER_HAS_TARGET), MAYBE(prio, TIMER_HAS_PRIO),
+		MAYBE_AS("comm", name, TIMER_HAS_NAME) } },
 	{ "sched", "sched_switch", TIMER_EV_SWITCH, TIMER_SET_WAKEUPS, false, {
-		AS("prev_pid", prev_task), AS("next_pid", task) } },
+		AS("prev_pid", prev_task), AS("next_pid", task),
+		MAYBE(prev_prio, TIMER_HAS_PRIO), MAYBE_AS("next_prio", prio, TIMER_HAS_PRIO),
+		MAYBE_AS("prev_comm", prev_name, TIMER_HAS_NAME),
+		MAYBE_AS("next_comm", name, TIMER_HAS_NAME) } },
 
 	{ "power", "cpu_idle", TIMER_EV_IDLE, TIMER_SET_IDLE, false, {
 		FIELD(state) } },
@@ -81,6 +85,35 @@ const struct timer_tracepoint timer_tracepoints[] = {
 		AS("success", state), AS("dependency", flags) } },
 	{ "timer", "hrtimer_rearm", TIMER_EV_REPROGRAM, TIMER_SET_IDLE, false, {
 		AS("next_event", expires) } },
+
+	{ "sched", "sched_migrate_task", TIMER_EV_MIGRATE, TIMER_SET_WAKEUPS, false, {
+		AS("pid", task), AS("dest_cpu", target_cpu) } },
+	{ "cpuhp", "cpuhp_enter", TIMER_EV_HOTPLUG, TIMER_SET_EXPIRY, false, {
+		AS("cpu", target_cpu), AS("idx", state), AS("target", target_state) } },
+	{ "sched", "sched_process_exit", TIMER_EV_TASK_EXIT, TIMER_SET_OVERWRITE, false, {
+		MAYBE_AS("comm", name, TIMER_HAS_NAME) } },
+
+	{ "irq", "irq_handler_entry", TIMER_EV_IRQ_ENTRY, TIMER_SET_CAUSES, false, {
+		MAYBE(name, TIMER_HAS_NAME) } },
+	{ "irq", "irq_handler_exit", TIMER_EV_IRQ_EXIT, TIMER_SET_CAUSES, false, {} },
+	VECTOR("local_timer"),
+	VECTOR("reschedule"),
+	VECTOR("call_function"),
+	VECTOR("call_function_single"),
+	{ "irq_vectors", "irq_work_entry", TIMER_EV_IRQ_WORK, TIMER_SET_CAUSES, false, {} },
+	{ "csd", "csd_function_entry", TIMER_EV_IRQ_ENTRY, TIMER_SET_CAUSES, false, {
+		AS("func", function) } },
+	{ "csd", "csd_function_exit", TIMER_EV_IRQ_EXIT, TIMER_SET_CAUSES, false, {} },
+	{ "nmi", "nmi_handler", TIMER_EV_NMI, TIMER_SET_CAUSES, false, {
+		AS("handler", function), AS("delta_ns", duration) } },
+	{ "irq", "softirq_raise", TIMER_EV_SOFTIRQ_RAISE, TIMER_SET_CAUSES, false, {
+		AS("vec", vector) } },
+	{ "irq", "softirq_entry", TIMER_EV_SOFTIRQ_ENTRY, TIMER_SET_CAUSES, false, {
+		AS("vec", vector) } },
+	{ "irq", "softirq_exit", TIMER_EV_SOFTIRQ_EXIT, TIMER_SET_CAUSES, false, {} },
+	{ "irq", "tasklet_entry", TIMER_EV_TASKLET_ENTRY, TIMER_SET_CAUSES, false, {
+		AS("func", function) } },
+	{ "irq", "tasklet_exit", TIMER_EV_TASKLET_EXIT, TIMER_SET_CAUSES, false, {} },
 	{ .name = NULL }
 };
 
@@ -88,12 +121,23 @@ static bool add_field(struct timer_format *format, struct tep_event *event,
 		      const struct timer_field *wanted)
 {
 	const struct tep_format_field *field = tep_find_any_field(event, wanted->name);
+	bool is_text = wanted->member == offsetof(struct timer_event, name) ||
+		       wanted->member == offsetof(struct timer_event, prev_name);
 	int i = format->nr_fields;
+	bool is_dynamic;
 
-	if (!field || field->offset < 0 || field->offset > UINT16_MAX ||
-	    (field->size != 1 && field->size != 2 && field->size != 4 && field->size != 8))
+	if (!field || field->offset < 0 || field->offset > UINT16_MAX)
 		return false;
+	is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC;
+	if (is_text && !is_dynamic) {
+		if (field->size < 1 || field->size > UINT8_MAX)
+			return false;
+	} else if (field->size != 1 && field->size != 2 && field->size != 4 && field->size != 8) {
+		return false;
+	}
 
+	format->fields[i].is_text = is_text;
+	format->fields[i].is_dynamic = is_dynamic;
 	format->fields[i].member = wanted->member;
 	format->fields[i].offset = field->offset;
 	format->fields[i].size = field->size;
@@ -109,6 +153,7 @@ static bool add_field(struct timer_format *format, struct tep_event *event,
 int timer_format__init(struct timer_format *format, struct evsel *evsel)
 {
 	static const struct timer_field common_flags = FIELD(common_flags);
+	static const struct timer_field common_pid = FIELD(common_pid);
 	const struct timer_field *field = &common_flags;
 	const struct timer_tracepoint *tp;
 	struct tep_event *event;
@@ -127,6 +172,8 @@ int timer_format__init(struct timer_format *format, struct evsel *evsel)
 
 	if (!add_field(format, event, field))
 		goto missing;
+	if (add_field(format, event, &common_pid))
+		format->has |= TIMER_HAS_PID;
 	for (field = tp->fields; field->name; field++) {
 		if (add_field(format, event, field))
 			format->has |= field->feature;
@@ -169,7 +216,23 @@ static s64 read_field(const void *p, int size, bool is_signed, bool swap)
 	}
 }
 
-int timer_format__decode(const struct timer_format *format, const struct perf_sample *sample,
+static void read_text(char *to, const struct timer_format *format, int i,
+		      const struct perf_sample *sample)
+{
+	u32 offset = format->fields[i].offset, len = format->fields[i].size;
+
+	if (format->fields[i].is_dynamic) {
+		u32 location = read_field(sample->raw_data + offset, len, false, format->swap);
+
+		offset = min(location & 0xffff, sample->raw_size);
+		len = min(location >> 16, sample->raw_size - offset);
+	}
+	len = min_t(u32, len, TIMER_NAME_SIZE - 1);
+	memcpy(to, sample->raw_data + offset, len);
+	to[len] = '\0';
+}
+
+int timer_format__decode(const struct timer_format *format, struct perf_sample *sample,
 			 struct timer_event *ev)
 {
 	if (sample->raw_size < format->min_size) {
@@ -178,12 +241,16 @@ int timer_format__decode(const struct timer_format *format, const struct perf_sa
 		return -EINVAL;
 	}
 
+	ev->function = 0;
 	for (int i = 0; i < format->nr_fields; i++) {
 		s64 *member = (void *)ev + format->fields[i].member;
 
-		*member = read_field(sample->raw_data + format->fields[i].offset,
-				     format->fields[i].size, format->fields[i].is_signed,
-				     format->swap);
+		if (format->fields[i].is_text)
+			read_text((char *)member, format, i, sample);
+		else
+			*member = read_field(sample->raw_data + format->fields[i].offset,
+					     format->fields[i].size, format->fields[i].is_signed,
+					     format->swap);
 	}
 
 	if (ev->common_flags & (TRACE_FLAG_HARDIRQ | TRACE_FLAG_NMI))
@@ -194,13 +261,19 @@ int timer_format__decode(const struct timer_format *format, const struct perf_sa
 		ev->ctx = TIMER_CTX_TASK;
 
 	ev->kind = format->tp->kind;
+	ev->tracepoint = format->tp->name;
 	ev->wheel = format->tp->wheel;
 	ev->has = format->has;
 	ev->jiffies_bits = format->jiffies_bits;
 	ev->cpu = sample->cpu;
 	ev->pid = sample->pid;
 	ev->tid = sample->tid;
+	ev->global_task = ev->task;
+	if (!(ev->has & TIMER_HAS_PID))
+		ev->common_pid = ev->tid;
 	ev->time = sample->time;
 	ev->callchain = sample->callchain;
+	ev->sample = sample;
+	ev->cgroup = sample->evsel->core.attr.sample_type & PERF_SAMPLE_CGROUP ? sample->cgroup : 0;
 	return 0;
 }

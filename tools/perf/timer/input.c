@@ -16,6 +16,7 @@
 #include <linux/err.h>
 #include <linux/sizes.h>
 
+#include "util/callchain.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -23,6 +24,7 @@
 #include "util/session.h"
 #include "util/symbol.h"
 #include "timer/analysis.h"
+#include "timer/overwrite.h"
 #include "timer/prescan.h"
 
 /* How much of the mapped file to keep in memory behind the reader */
@@ -37,6 +39,11 @@ struct input {
 	const char		*name;
 	int			spool;
 	u64			released;
+	struct timer_prescan	scan;
+	/* The time of the latest sample, and what that was when the last round ended */
+	s64			latest, round;
+	/* perf's handler of compressed records */
+	event_op4		decompress;
 	/* Sample IDs have been told their CPUs. */
 	bool			indexed;
 };
@@ -59,12 +66,36 @@ static void release_pages(struct input *in, u64 offset)
 	in->released += RESIDENT_BYTES;
 }
 
+/* perf keeps all that it has decompressed, for the queued events that point there. */
+static int decompress(const struct perf_tool *tool, struct perf_session *session,
+		      union perf_event *event, u64 offset, const char *path)
+{
+	struct decomp_data *buffers = session->active_decomp;
+
+	while (buffers->decomp != buffers->decomp_last) {
+		struct decomp *old = buffers->decomp;
+
+		buffers->decomp = old->next;
+		munmap(old, old->mmap_len);
+	}
+	release_pages(to_input(tool), offset);
+	return to_input(tool)->decompress(tool, session, event, offset, path);
+}
+
+static int scan_round(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+		      struct ordered_events *oe __maybe_unused)
+{
+	to_input(tool)->round = to_input(tool)->latest;
+	return 0;
+}
+
 static int scan_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
 		       struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
 	struct input *in = to_input(tool);
 
 	release_pages(in, sample->file_offset);
+	in->latest = max_t(s64, in->latest, sample->time);
 	timer_loss__sample(&in->analysis->pairing.loss, sample->cpu, sample->time);
 	return 0;
 }
@@ -72,8 +103,11 @@ static int scan_sample(const struct perf_tool *tool, union perf_event *event __m
 static int scan_lost(const struct perf_tool *tool, union perf_event *event,
 		     struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
-	timer_loss__report(&to_input(tool)->analysis->pairing.loss, sample->cpu, sample->time,
-			   event->lost.lost);
+	struct timer_pairing *p = &to_input(tool)->analysis->pairing;
+	/* A ring reports with its next record, which can be the first of the next file. */
+	bool earlier = p->notes.earlier_files && !timer_loss__has_samples(&p->loss, sample->cpu);
+
+	timer_loss__report(&p->loss, sample->cpu, sample->time, earlier ? 0 : event->lost.lost);
 	return 0;
 }
 
@@ -120,7 +154,22 @@ static int prepare(struct input *in)
 	if (env->clock.clockid_res_ns && env->clock.clockid == CLOCK_MONOTONIC)
 		clock->hrtimer_res_ns = env->clock.clockid_res_ns;
 	timer_clock__set_params(clock, &env->timer_params, TIMER_HZ_HEADER);
-	return timer_analysis__set_events(an, in->session->evlist);
+	if (timer_analysis__set_events(an, in->session->evlist))
+		return -EINVAL;
+	if (timer_overwrite__is_used(in->session->evlist))
+		timer_overwrite__prepare(an, in->session);
+	return 0;
+}
+
+/* Overwritten rings are written out last, but hold events of any age. */
+static int process_round(const struct perf_tool *tool, union perf_event *event,
+			 struct ordered_events *oe)
+{
+	struct evlist *evlist = to_input(tool)->session->evlist;
+
+	if (evlist && timer_overwrite__is_used(evlist))
+		return 0;
+	return perf_event__process_finished_round(tool, event, oe);
 }
 
 static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
@@ -140,11 +189,12 @@ static int process_inject(const struct perf_tool *tool, union perf_event *event,
 	return prepare(in) ?: in->inject(tool, event, sample, machine);
 }
 
-/* Only the kernel's symbols are of interest. */
-static int process_mmap(const struct perf_tool *tool __maybe_unused, union perf_event *event,
+/* Only sites need the programs' symbols. */
+static int process_mmap(const struct perf_tool *tool, union perf_event *event,
 			struct perf_sample *sample, struct machine *machine)
 {
-	if (sample->cpumode != PERF_RECORD_MISC_KERNEL)
+	if (sample->cpumode != PERF_RECORD_MISC_KERNEL &&
+	    !to_input(tool)->analysis->pairing.names.find_sites)
 		return 0;
 	return machine__process_event(machine, event, sample);
 }
@@ -168,6 +218,14 @@ static int open_session(struct input *in)
 		pr_err("Cannot read %s.\n", in->name);
 		return PTR_ERR(in->session);
 	}
+
+	/* A pipe's events are always copied. */
+	if (perf_header__has_feat(&in->session->header, HEADER_COMPRESSED))
+		ordered_events__set_copy_on_queue(&in->session->ordered_events, true);
+	if (in->session->ordered_events.copy_on_queue || in->data.is_pipe) {
+		in->decompress = tool->compressed;
+		tool->compressed = decompress;
+	}
 	return 0;
 }
 
@@ -180,6 +238,14 @@ static int process_events(struct input *in)
 	return err;
 }
 
+/* Were the rings being written out when the pipe ended? */
+static bool is_cut_in_round(const struct timer_prescan *scan)
+{
+	return scan->cut_off && (scan->last_type < PERF_RECORD_USER_TYPE_START ||
+				 scan->last_type == PERF_RECORD_COMPRESSED ||
+				 scan->last_type == PERF_RECORD_COMPRESSED2);
+}
+
 static int find_losses(struct input *in)
 {
 	struct perf_tool *tool = &in->analysis->tool, saved = *tool;
@@ -187,6 +253,7 @@ static int find_losses(struct input *in)
 
 	perf_tool__init(tool, /*ordered_events=*/false);
 	tool->sample		= scan_sample;
+	tool->finished_round	= scan_round;
 	tool->tracing_data	= skip_tracing_data;
 	tool->id_index		= scan_id_index;
 	tool->lost		= scan_lost;
@@ -196,7 +263,16 @@ static int find_losses(struct input *in)
 	if (err)
 		return err;
 	err = process_events(in);
+	in->analysis->pairing.loss.cut_off = in->scan.cut_off;
+	if (is_cut_in_round(&in->scan))
+		timer_loss__cut(&in->analysis->pairing.loss, in->round);
 	timer_loss__finish(&in->analysis->pairing.loss);
+
+	/* Such a ring only drops events while it is read, which is outside of its span. */
+	if (in->session->evlist && timer_overwrite__is_used(in->session->evlist)) {
+		timer_loss__exit(&in->analysis->pairing.loss);
+		in->analysis->pairing.loss = (struct timer_loss) { .cut_off = in->scan.cut_off };
+	}
 	perf_session__delete(in->session);
 	*tool = saved;
 	return err;
@@ -211,6 +287,7 @@ static int analyze(struct input *in)
 	in->inject		= tool->inject;
 	tool->sample		= process_sample;
 	tool->inject		= process_inject;
+	tool->finished_round	= process_round;
 	tool->tracing_data	= perf_event__process_tracing_data;
 	tool->mmap		= process_mmap;
 	tool->mmap2		= process_mmap;
@@ -220,14 +297,17 @@ static int analyze(struct input *in)
 		return err;
 	an->pairing.names.machine = &in->session->machines.host;
 
+	dwarf_callchain_users = an->pairing.names.find_sites;
 	err = symbol__init(in->data.is_pipe ? NULL : perf_session__env(in->session)) ?:
 	      process_events(in);
 	if (!err && !an->pairing.totals.events) {
 		pr_err("%s has no timer events. Record them with 'perf timer record'.\n", in->name);
 		err = -ENOENT;
 	}
-	if (!err)
+	if (!err) {
+		timer_analysis__count_missed(an, in->session->evlist);
 		timer_analysis__finish(an);
+	}
 	perf_session__delete(in->session);
 	return err;
 }
@@ -300,7 +380,6 @@ static int open_input(struct input *in, const char *path)
 int timer_analysis__read(struct timer_analysis *an, const char *path, bool force)
 {
 	struct input in = { .analysis = an, .spool = -1 };
-	bool may_have_loss;
 	struct stat st;
 	int fd, err;
 
@@ -312,10 +391,17 @@ int timer_analysis__read(struct timer_analysis *an, const char *path, bool force
 	fd = open_input(&in, path);
 	if (fd < 0)
 		return -1;
-	err = timer_prescan(fd, in.name, &may_have_loss);
+	in.scan.notes = &an->pairing.notes;
+	in.scan.names = &an->pairing.names;
+	err = timer_prescan(fd, in.name, &in.scan);
+	timer_symbols__sort(&an->pairing.names.symbols);
+	if (an->pairing.notes.report_from && !an->filter.time.start && !an->filter.time.end)
+		an->filter.time.start = an->pairing.notes.report_from;
+	else
+		an->pairing.notes.report_from = 0;
 	close(fd);
 
-	if (!err && may_have_loss)
+	if (!err && in.scan.may_have_loss)
 		err = find_losses(&in);
 	if (!err)
 		err = analyze(&in);

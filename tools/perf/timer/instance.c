@@ -72,6 +72,8 @@ void timer_instance__put(struct timer_pairing *p, struct timer_instance *inst)
 	/* Their key is the process. */
 	if (timer_type__is_cpu_time(inst->type))
 		inst->addr = 0;
+	inst->of_command = inst->owner.pid > 0 &&
+			   timer_names__in_command(&p->names, inst->owner.pid);
 	timer_timing__finish(inst);
 
 	totals->outcomes[inst->outcome]++;

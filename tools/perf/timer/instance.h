@@ -38,6 +38,11 @@ struct timer_owner {
 
 #define TIMER_NR_PRECEDING	3
 #define TIMER_NR_CLOCKS		16
+#define TIMER_NR_QUEUES		3
+
+/* The kernel's priorities: the lower, the more urgent */
+#define TIMER_MAX_RT_PRIO	100
+#define TIMER_NO_PRIO		INT32_MIN
 
 /*
  * One arming of one timer and what came of it: all that the views get to see.
@@ -47,7 +52,9 @@ struct timer_owner {
 struct timer_instance {
 	u64			addr;
 	const char		*function;	/* For delayed work, the work's */
-	const char		*caller;
+	const char		*caller, *cgroup;
+	/* Only if they were asked for. The stack is "OUTERMOST;...;INNERMOST". */
+	const char		*site, *stack;
 	struct timer_owner	owner;
 	int			type;		/* enum timer_type */
 	int			outcome;	/* enum timer_outcome */
@@ -61,6 +68,7 @@ struct timer_instance {
 	bool			stepped;	/* Its clock was set while it was pending */
 	bool			clamped;	/* Beyond the range of the wheel */
 	bool			woke_cpu, piggybacked;
+	bool			of_command;	/* Its owner is part of the recorder's command. */
 
 	s64	armed, deadline, ended, exited;
 	s64	timeout;
@@ -88,12 +96,29 @@ struct timer_instance {
 	struct timer_func	*func, *work;
 	struct timer_instance	*next;
 	int			refs;
+	/* Where the woken task has waited, in order. The CPU can be -1. */
+	struct timer_queue {
+		s64	since;
+		int	cpu;
+	} queues[TIMER_NR_QUEUES];
+	int			nr_queues, wakee_prio;
+	/* Its interrupt was programmed for later than its deadline. */
+	bool			put_off;
+	/* When its soft interrupt was raised, or 0 */
+	s64			raised;
 	s64	expires, softexpires, offset, arm_jiffies, nested, waking, running;
 };
 
 static inline bool timer_type__is_cpu_time(int type)
 {
 	return type == TIMER_TYPE_VIRTUAL || type == TIMER_TYPE_PROF;
+}
+
+/* Does its delay matter? One of unknown class may be deferrable, and those are late by design. */
+static inline bool timer_instance__is_urgent(const struct timer_instance *inst)
+{
+	return inst->class >= 0 && inst->class != TIMER_CLASS_DEFERRABLE &&
+	       !timer_type__is_cpu_time(inst->type);
 }
 
 #endif /* __PERF_TIMER_INSTANCE_H */

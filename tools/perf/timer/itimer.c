@@ -42,6 +42,7 @@ static void arm_cpu_itimer(struct timer_pairing *p, struct timer *t, enum timer_
 	struct timer_instance *inst = timer_instance__new(type, ev->pid);
 
 	inst->owner = owner;
+	inst->cgroup = timer_names__cgroup(&p->names, ev->cgroup);
 	inst->expires = expires;
 	inst->timeout = t->mem.period;
 	inst->granted = 0;

@@ -6,22 +6,53 @@
 #include <linux/time64.h>
 
 #include "timer/alloc.h"
+#include "timer/causes.h"
 #include "timer/view.h"
 
 #define DEFAULT_WORST	10
 /* Below 1 us, below 2 us, below 4 us and so on */
 #define NR_BUCKETS	56
 #define BAR_WIDTH	50
+/* Added to the rank of the command's timers. A double holds it to the nanosecond. */
+#define COMMAND_FIRST	(1LL << 50)
 
 enum { GROUP_HARD, GROUP_SOFT, GROUP_WHEEL, NR_GROUPS };
 
 static const char * const group_names[] = { "hard", "soft", "wheel" };
 
+/* The columns of an instance apply to this too. */
+struct worst {
+	struct timer_instance	inst;
+	struct timer_causes	causes;
+	struct timer_cause	cause;
+	struct timer_subtable	held_by;
+};
+
+#define WORST(name, cell, member) \
+	TIMER_COLUMN(struct worst, name, 0, cell, member, 0, timer_cause_kinds)
+#define SHARE(name, cell, member) \
+	TIMER_COLUMN(struct timer_cause, name, 0, cell, member, 0, timer_cause_kinds)
+
+static const struct timer_column worst_data[] = {
+	WORST("held_by", TABLE, held_by),
+	WORST("cause.kind", ENUM, cause.kind),
+	WORST("cause.name", TEXT, cause.name),
+	WORST("cause.ns", NS, cause.ns),
+	{}
+};
+
+static const struct timer_column share_data[] = {
+	SHARE("kind", ENUM, kind),
+	SHARE("name", TEXT, name),
+	SHARE("ns", NS, ns),
+	{}
+};
+
 struct latency {
 	struct timer_row_view	rv;
 	s64			late[NR_GROUPS][NR_BUCKETS], delay[NR_GROUPS][NR_BUCKETS];
 	/* The worst cases, and up to as many candidates after them */
-	struct timer_instance	*worst;
+	struct worst		*worst;
 	size_t			nr_worst, allocated, max_worst;
 	s64			threshold;
 };
@@ -54,23 +85,24 @@ static const struct timer_column hist_data[] = {
 	{}
 };
 
-#define ROWS_TITLE "Longest times, and the p99 of the delay; deferrable and CPU-time timers last"
+#define ROWS_TITLE \
+	"Delays; the command's timers first, then the longest; deferrable and CPU-time timers last"
 
 static const struct timer_column rows_text[] = {
-	ROW_FUNCTION(20), ROW_CALLER, ROW_TIMER,
+	ROW_FUNCTION(20), ROW_SITE, ROW_CALLER, ROW_TIMER,
 	ROW_KEY("Ctx", 4, ENUM, context, FUNCTION, timer_context_names),
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Count", 6, COUNT, late.nr),
-	ROW("Delay", 6, NS, delay.max),
-	ROW("p99", 6, NS, delay.p99),
-	ROW("Late", 6, NS, late.max),
-	ROW("Wake", 6, NS, wake.max),
-	ROW("Slack", 6, NS, slack.max),
+	ROW("Delay\nmax", 6, NS, delay.max),
+	ROW("Delay\np99", 6, NS, delay.p99),
+	ROW("Late\nmax", 6, NS, late.max),
+	ROW("Wake\nmax", 6, NS, wake.max),
+	ROW("Slack\nmax", 6, NS, slack.max),
 	ROW("Due", 3, COUNT, outcomes[TIMER_ALREADY_DUE]),
 	ROW("Miss", 4, COUNT, missed),
-	ROW("Queued", 6, NS, queued.max),
-	ROW("Run", 6, NS, run.max),
-	ROW("Total", 6, NS, total.max),
+	ROW("Queued\nmax", 6, NS, queued.max),
+	ROW("Run\nmax", 6, NS, run.max),
+	ROW("Total\nmax", 6, NS, total.max),
 	{}
 };
 
@@ -91,7 +123,9 @@ static const struct timer_column worst_text[] = {
 
 static s64 badness(const struct timer_instance *inst)
 {
-	return inst->delay != TIMER_UNKNOWN ? inst->delay : inst->late;
+	s64 ns = inst->delay != TIMER_UNKNOWN ? inst->delay : inst->late;
+
+	return min_t(s64, ns, COMMAND_FIRST - 1) + (inst->of_command ? COMMAND_FIRST : 0);
 }
 
 static int worst_cmp(const void *va, const void *vb)
@@ -108,13 +142,16 @@ static void trim_worst(struct latency *lat)
 	if (lat->nr_worst)
 		qsort(lat->worst, lat->nr_worst, sizeof(*lat->worst), worst_cmp);
 	if (lat->nr_worst >= lat->max_worst) {
-		lat->nr_worst = lat->max_worst;
-		lat->threshold = badness(&lat->worst[lat->nr_worst - 1]);
+		while (lat->nr_worst > lat->max_worst)
+			timer_causes__exit(&lat->worst[--lat->nr_worst].causes);
+		lat->threshold = badness(&lat->worst[lat->nr_worst - 1].inst);
 	}
 }
 
 static void consider_worst(struct latency *lat, const struct timer_instance *inst)
 {
+	struct worst *worst;
+
 	if (badness(inst) <= lat->threshold)
 		return;
 
@@ -122,7 +159,13 @@ static void consider_worst(struct latency *lat, const struct timer_instance *ins
 		lat->allocated = 2 * lat->allocated + 16;
 		lat->worst = timer__resize(lat->worst, lat->allocated, sizeof(*lat->worst));
 	}
-	lat->worst[lat->nr_worst++] = *inst;
+	worst = &lat->worst[lat->nr_worst++];
+	worst->inst = *inst;
+	timer_causes__find(&worst->causes, &lat->rv.view.an->pairing, inst);
+	worst->cause = worst->causes.all[0];
+	worst->held_by = (struct timer_subtable) {
+		share_data, worst->causes.all, worst->causes.nr, sizeof(worst->cause)
+	};
 	if (lat->nr_worst / 2 >= lat->max_worst)
 		trim_worst(lat);
 }
@@ -140,9 +183,7 @@ static void latency__instance(struct timer_view *view, const struct timer_instan
 
 	timer_row_view__add(view, inst);
 
-	/* A timer of unknown class may be deferrable, and those are late by design. */
-	if (inst->late == TIMER_UNKNOWN || timer_type__is_cpu_time(inst->type) ||
-	    inst->class < 0 || inst->class == TIMER_CLASS_DEFERRABLE)
+	if (inst->late == TIMER_UNKNOWN || !timer_instance__is_urgent(inst))
 		return;
 
 	if (inst->type == TIMER_TYPE_WHEEL)
@@ -199,43 +240,52 @@ static void print_task(FILE *fp, const char *label, const char *name, int id)
 		fprintf(fp, ":%d", id);
 }
 
-static void print_circumstances(FILE *fp, const struct timer_instance *inst)
+static void print_circumstances(FILE *fp, const struct worst *worst)
 {
-	char ns[TIMER_NS_SIZE];
+	const struct timer_instance *inst = &worst->inst;
 
 	print_task(fp, "    armed by ", inst->owner.name, inst->owner.tid);
-	print_task(fp, ", interrupted ", inst->interrupted, -1);
-	if (inst->wakee_tid >= 0)
+	if (inst->wakee_tid != -1)
 		print_task(fp, ", woke ", inst->wakee, inst->wakee_tid);
 	fputc('\n', fp);
-
-	for (int i = 0; i < TIMER_NR_PRECEDING && inst->preceding[i].function; i++) {
-		fputs("    behind ", fp);
-		timer__print_text(fp, inst->preceding[i].function, 64);
-		fprintf(fp, ", which ran %s\n", timer__format_ns(ns, inst->preceding[i].run));
-	}
+	timer_causes__print(&worst->causes, fp);
 }
 
 static void print_worst(struct latency *lat, struct timer_table *table)
 {
+	struct timer_column *data = timer_columns__join(timer_instance_data, worst_data);
+
 	trim_worst(lat);
 	timer_table__begin(table, "worst",
 			   "Worst cases (Queued is part of Late; Total is Delay plus Slack)",
-			   worst_text, timer_instance_data);
+			   worst_text, data);
 	for (size_t i = 0; i < lat->nr_worst; i++) {
 		timer_table__row(table, &lat->worst[i]);
 		if (timer_table__is_text(table))
 			print_circumstances(table->fp, &lat->worst[i]);
 	}
 	timer_table__end(table);
+	free(data);
 }
 
-static double by_delay(const struct timer_row *row)
+static void print_advice(FILE *fp, const struct timer_pairing *p)
 {
+	if (!timer_pairing__has(p, TIMER_EV_SWITCH))
+		fputs("To follow the woken tasks, record with --wakeups.\n", fp);
+	if (!timer_pairing__has(p, TIMER_EV_IRQ_ENTRY))
+		fputs("Recording with --causes would add interrupts, soft interrupts, idle exits, and code that has\n"
+		      "interrupts or preemption off. Here they are unknown, or part of what they interrupted.\n\n",
+		      fp);
+}
+
+double timer_latency__score(const struct timer_row *row)
+{
+	double score = timer_row__lateness(row, max(row->delay.max, row->late.max));
+
 	/* Each time that a deadline had passed is worth a row, even without an expiry. */
 	if (!row->late.nr && row->outcomes[TIMER_ALREADY_DUE])
-		return 0;
-	return timer_row__lateness(row, max(row->delay.max, row->late.max));
+		score = 0;
+	return score >= 0 && row->of_command ? score + COMMAND_FIRST : score;
 }
 
 static void latency__print(struct timer_view *view, struct timer_analysis *an)
@@ -248,31 +298,38 @@ static void latency__print(struct timer_view *view, struct timer_analysis *an)
 
 	/* CSV has room for one table. */
 	if (!table->sep || (!opts->hist && !opts->top))
-		timer_row_view__table(&lat->rv, ROWS_TITLE, rows_text, by_delay, 0);
+		timer_row_view__table(&lat->rv, ROWS_TITLE, rows_text, timer_latency__score, 0);
 	if (opts->hist || table->json)
 		print_hist(lat, table);
 	if (!table->sep || (!opts->hist && opts->top))
 		print_worst(lat, table);
 
-	if (timer_table__is_text(table) && !timer_pairing__has(&an->pairing, TIMER_EV_SWITCH))
-		fputs("To follow the woken tasks, record with --wakeups.\n\n", table->fp);
+	if (timer_table__is_text(table))
+		print_advice(table->fp, &an->pairing);
 	timer_quality__print(an, table);
 }
 
 static void latency__free(struct timer_view *view)
 {
-	free(container_of(view, struct latency, rv.view)->worst);
+	struct latency *lat = container_of(view, struct latency, rv.view);
+
+	while (lat->nr_worst)
+		timer_causes__exit(&lat->worst[--lat->nr_worst].causes);
+	free(lat->worst);
 	timer_row_view__free(view);
 }
 
 struct timer_view *timer_latency__new(struct timer_options *opts)
 {
-	struct latency *lat = timer_row_view__new(sizeof(*lat), opts);
+	struct latency *lat = timer_row_view__new(sizeof(*lat), opts, rows_text);
 
+	if (!lat)
+		return NULL;
 	lat->max_worst = opts->top ?: DEFAULT_WORST;
 	lat->threshold = -1;
 	lat->rv.view.instance = latency__instance;
 	lat->rv.view.print = latency__print;
 	lat->rv.view.free = latency__free;
+	lat->rv.view.finds_causes = true;
 	return &lat->rv.view;
 }

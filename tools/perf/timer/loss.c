@@ -79,6 +79,15 @@ void timer_loss__count(struct timer_loss *loss, int cpu, u64 lost)
 		c->counted += lost;
 }
 
+/* The recording breaks off. It has all rings up to the time @complete, and some for longer. */
+void timer_loss__cut(struct timer_loss *loss, s64 complete)
+{
+	for (int i = 0; i < loss->nr_cpus; i++) {
+		if (loss->cpus[i].last)
+			add_window(loss, max(loss->cpus[i].last, complete), INT64_MAX);
+	}
+}
+
 /* A ring that stayed full to the end never got to report its last loss. */
 void timer_loss__finish(struct timer_loss *loss)
 {

@@ -81,8 +81,9 @@ void timer_names__init(struct timer_names *names)
 	memset(names, 0, sizeof(*names));
 	hashmap__init(&names->strings, hash_string, equal_string, NULL);
 	hashmap__init(&names->tasks, timer__hash_long, timer__equal_long, NULL);
+	hashmap__init(&names->local_tids, timer__hash_long, timer__equal_long, NULL);
+	hashmap__init(&names->cgroups, timer__hash_long, timer__equal_long, NULL);
 	hashmap__init(&names->funcs, timer__hash_u64, timer__equal_u64, NULL);
-	hashmap__init(&names->module_funcs, timer__hash_u64, timer__equal_u64, NULL);
 }
 
 static void free_values(struct hashmap *map)
@@ -97,9 +98,12 @@ static void free_values(struct hashmap *map)
 
 void timer_names__exit(struct timer_names *names)
 {
-	hashmap__clear(&names->tasks);
+	free_values(&names->tasks);
+	hashmap__clear(&names->local_tids);
+	hashmap__clear(&names->cgroups);
 	free_values(&names->funcs);
-	free_values(&names->module_funcs);
+	timer_symbols__exit(&names->symbols);
+	timer_symbols__exit(&names->modules);
 	free_values(&names->strings);
 }
 
@@ -114,47 +118,91 @@ const char *timer_names__intern(struct timer_names *names, const char *name)
 	return copy;
 }
 
+static struct timer_task *find_task(struct timer_names *names, int tid)
+{
+	struct timer_task *task = NULL;
+
+	hashmap__find(&names->tasks, tid, &task);
+	return task;
+}
+
+struct timer_task *timer_names__get_task(struct timer_names *names, int tid)
+{
+	struct timer_task *task = find_task(names, tid);
+
+	if (!task) {
+		task = timer__zalloc(sizeof(*task));
+		timer__need_memory(!hashmap__add(&names->tasks, tid, task));
+	}
+	return task;
+}
+
+void timer_names__exit_task(struct timer_names *names, int tid)
+{
+	int *oldest = &names->exited[names->nr_exited++ % TIMER_NR_EXITED];
+	struct timer_task *task = find_task(names, *oldest);
+
+	if (task && task->exited) {
+		hashmap__delete(&names->tasks, *oldest, NULL, NULL);
+		free(task);
+	}
+	*oldest = tid;
+	if (tid)
+		timer_names__get_task(names, tid)->exited = true;
+}
+
+bool timer_names__in_command(struct timer_names *names, int tid)
+{
+	const struct timer_task *task = find_task(names, tid);
+
+	return task && task->in_command;
+}
+
 /* A NULL @comm forgets the name. */
 void timer_names__set_task(struct timer_names *names, int tid, const char *comm)
 {
-	if (comm)
-		comm = timer_names__intern(names, comm);
-	timer__need_memory(!hashmap__set(&names->tasks, tid, comm, NULL, NULL));
+	timer_names__get_task(names, tid)->comm = comm ? timer_names__intern(names, comm) : NULL;
 }
 
 const char *timer_names__task(struct timer_names *names, int tid)
 {
-	const char *comm = NULL;
+	const struct timer_task *task = tid ? find_task(names, tid) : NULL;
 
-	if (!tid)
-		return "[idle]";
-	hashmap__find(&names->tasks, tid, &comm);
-	return comm;
+	if (task && task->comm)
+		return task->comm;
+	return !tid ? "[idle]" : tid < -1 ? "[outside]" : NULL;
 }
 
-static struct timer_func *add_func(struct timer_names *names, struct hashmap *map, u64 addr,
-				   const char *name)
+void timer_names__set_cgroup(struct timer_names *names, u64 id, const char *path)
 {
-	struct timer_func *func = timer__zalloc(sizeof(*func));
-
-	func->addr = addr;
-	func->name = timer_names__intern(names, name);
-	timer__need_memory(!hashmap__add(map, &func->addr, func));
-	return func;
+	path = timer_names__intern(names, path);
+	timer__need_memory(!hashmap__set(&names->cgroups, (long)id, path, NULL, NULL));
 }
 
-static int add_module_func(void *arg, const char *symbol, char type, u64 addr)
+/* A cgroup that the recorder could not see has only its number. */
+const char *timer_names__cgroup(struct timer_names *names, u64 id)
 {
-	const char *module = strchr(symbol, '\t');
-	struct timer_names *names = arg;
-	char name[KSYM_NAME_LEN];
+	const char *path = NULL;
+	char number[24];
 
-	if (module && kallsyms__is_function(type) &&
-	    !hashmap__find(&names->module_funcs, &addr, NULL)) {
-		snprintf(name, sizeof(name), "%.*s", (int)(module - symbol), symbol);
-		add_func(names, &names->module_funcs, addr, name);
-	}
-	return 0;
+	if (!id || hashmap__find(&names->cgroups, (long)id, &path))
+		return path;
+	snprintf(number, sizeof(number), "#%" PRIu64, id);
+	return timer_names__intern(names, number);
+}
+
+/* Symbols that the user gives override those in the recording. */
+static bool uses_own_symbols(const struct timer_names *names)
+{
+	return names->symbols.nr && !symbol_conf.kallsyms_name && !symbol_conf.vmlinux_name;
+}
+
+static const char *function_at(const struct timer_symbols *symbols, u64 addr)
+{
+	/* On 32-bit Arm, the lowest bit of a pointer chooses the instruction set. */
+	const struct timer_symbol *symbol = timer_symbols__find(symbols, addr);
+
+	return symbol && (symbol->addr | 1) == (addr | 1) ? symbol->name : NULL;
 }
 
 static bool is_running_release(const struct timer_names *names)
@@ -183,16 +231,15 @@ static const char *late_module_func(struct timer_names *names, u64 addr)
 	const char *file = symbol_conf.kallsyms_name ?: "/proc/kallsyms";
 	struct map *map = machine__kernel_map(names->machine);
 	const struct ref_reloc_sym *ref = map ? map__kmap(map)->ref_reloc_sym : NULL;
-	struct timer_func *func;
 	u64 start;
 
 	if (!names->modules_read && ref && ref->addr &&
 	    (symbol_conf.kallsyms_name || is_running_release(names)) &&
 	    !kallsyms__get_function_start(file, ref->name, &start) && start == ref->addr)
-		kallsyms__parse(file, names, add_module_func);
+		timer_symbols__read(&names->modules, file);
 	names->modules_read = true;
 
-	return hashmap__find(&names->module_funcs, &addr, &func) ? func->name : NULL;
+	return function_at(&names->modules, addr);
 }
 
 static const char *resolve_callback(struct timer_names *names, u64 addr)
@@ -201,6 +248,8 @@ static const char *resolve_callback(struct timer_names *names, u64 addr)
 	struct symbol *sym;
 	bool exact;
 
+	if (uses_own_symbols(names))
+		return function_at(&names->symbols, addr);
 	if (!has_symbols(names))
 		return NULL;
 
@@ -223,7 +272,10 @@ struct timer_func *timer_names__func(struct timer_names *names, u64 addr)
 
 	name = resolve_callback(names, addr);
 	snprintf(hex, sizeof(hex), "%#" PRIx64, addr);
-	func = add_func(names, &names->funcs, addr, name ?: hex);
+	func = timer__zalloc(sizeof(*func));
+	func->addr = addr;
+	func->name = timer_names__intern(names, name ?: hex);
+	timer__need_memory(!hashmap__add(&names->funcs, &func->addr, func));
 	if (!name) {
 		func->kind = TIMER_FUNC_NAMELESS;
 		names->nameless++;
@@ -233,6 +285,20 @@ struct timer_func *timer_names__func(struct timer_names *names, u64 addr)
 			func->kind = known_funcs[i].kind;
 	}
 	return func;
+}
+
+/* The kernel function that holds @addr, or NULL. The name is not interned. */
+const char *timer_names__symbol(struct timer_names *names, u64 addr)
+{
+	const struct timer_symbol *own;
+	const struct symbol *sym;
+
+	if (uses_own_symbols(names)) {
+		own = timer_symbols__find(&names->symbols, addr);
+		return own ? own->name : NULL;
+	}
+	sym = has_symbols(names) ? machine__find_kernel_symbol(names->machine, addr, NULL) : NULL;
+	return sym ? sym->name : NULL;
 }
 
 static bool is_timer_api(const char *name)
@@ -247,19 +313,16 @@ static bool is_timer_api(const char *name)
 /* The innermost kernel function in @chain that is not part of the timer API. */
 const char *timer_names__caller(struct timer_names *names, const struct ip_callchain *chain)
 {
-	if (!has_symbols(names))
-		return NULL;
-
 	for (u64 i = 0; i < chain->nr && chain->ips[i] != PERF_CONTEXT_USER; i++) {
-		struct symbol *sym;
+		const char *name;
 
 		if (chain->ips[i] >= PERF_CONTEXT_MAX)
 			continue;
-		sym = machine__find_kernel_symbol(names->machine, chain->ips[i], NULL);
-		if (!sym)
+		name = timer_names__symbol(names, chain->ips[i]);
+		if (!name)
 			break;
-		if (!is_timer_api(sym->name))
-			return timer_names__intern(names, sym->name);
+		if (!is_timer_api(name))
+			return timer_names__intern(names, name);
 	}
 	return NULL;
 }

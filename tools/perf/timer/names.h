@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 #include "util/hashmap.h"
+#include "timer/symbols.h"
 
 struct ip_callchain;
 struct machine;
@@ -25,21 +26,47 @@ struct timer_func {
 	enum timer_func_kind	kind;
 };
 
+struct timer_task {
+	const char	*comm;
+	/* It is the recorder's command, or a descendant of that. */
+	bool		in_command;
+	bool		exited;
+};
+
+/* A task's last events come after its exit, so this many are remembered. */
+#define TIMER_NR_EXITED	4096
+
 /* Equal names are equal pointers, and live until timer_names__exit(). */
 struct timer_names {
 	struct machine	*machine;
-	struct hashmap	strings, tasks, funcs, module_funcs;
+	struct hashmap	strings, tasks, funcs, cgroups;
+	/* The functions that the recording carries, and else those of late modules */
+	struct timer_symbols symbols, modules;
 	bool		modules_read;
+	int		exited[TIMER_NR_EXITED];
+	size_t		nr_exited;
+	/* For pidns.c */
+	bool		in_namespace;
+	struct hashmap	local_tids;
 	/* Callbacks that have only an address */
 	s64		nameless;
+	/* For site.c: whether to look, and the armings with no site or a doubtful one */
+	bool		find_sites;
+	s64		siteless, sites_by_fp;
 };
 
 void timer_names__init(struct timer_names *names);
 void timer_names__exit(struct timer_names *names);
 const char *timer_names__intern(struct timer_names *names, const char *name);
+struct timer_task *timer_names__get_task(struct timer_names *names, int tid);
+void timer_names__exit_task(struct timer_names *names, int tid);
+bool timer_names__in_command(struct timer_names *names, int tid);
 void timer_names__set_task(struct timer_names *names, int tid, const char *comm);
 const char *timer_names__task(struct timer_names *names, int tid);
+void timer_names__set_cgroup(struct timer_names *names, u64 id, const char *path);
+const char *timer_names__cgroup(struct timer_names *names, u64 id);
 struct timer_func *timer_names__func(struct timer_names *names, u64 addr);
+const char *timer_names__symbol(struct timer_names *names, u64 addr);
 const char *timer_names__caller(struct timer_names *names, const struct ip_callchain *chain);
 
 /* For hashmaps whose keys are integers, and pointers to u64 */

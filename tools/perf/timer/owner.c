@@ -7,6 +7,7 @@
  * reads its expiry, and then keeps the owner that it had.
  */
 #include "timer/owner.h"
+#include "timer/site.h"
 
 struct timer_owner timer_owner__current(struct timer_pairing *p, const struct timer_event *ev)
 {
@@ -23,12 +24,12 @@ static struct timer_owner armed_by(struct timer_pairing *p, const struct timer_i
 		name = "[sched]";
 	else if (ev->ctx != TIMER_CTX_TASK)
 		name = ev->ctx == TIMER_CTX_HARD ? "[irq]" : "[softirq]";
-	else if (!ev->tid)
-		name = "[idle]";
 	/* Without symbols, this is all that marks the tick. */
 	else if (!ev->wheel && timer_instance__runs(inst, TIMER_FUNC_NAMELESS) &&
 		 ev->mode & MODE_HARD && ev->mode & MODE_PINNED)
 		name = "[kernel]";
+	else if (!ev->tid)
+		name = "[idle]";
 	else
 		return timer_owner__current(p, ev);
 	return (struct timer_owner) { name, -1, -1 };
@@ -70,8 +71,15 @@ void timer_owner__assign(struct timer_pairing *p, struct timer_memory *mem,
 	} else {
 		inst->owner = armed_by(p, inst, ev);
 		mem->caller = ev->callchain ? timer_names__caller(&p->names, ev->callchain) : NULL;
+		mem->cgroup = NULL;
+		if (inst->owner.tid != -1)
+			mem->cgroup = timer_names__cgroup(&p->names, ev->cgroup);
+		timer_site__find(&p->names, ev, inst->owner.tid != -1, &mem->site, &mem->stack);
 	}
 	inst->caller = mem->caller;
+	inst->cgroup = mem->cgroup;
+	inst->site = mem->site;
+	inst->stack = mem->stack;
 
 	if (by_consumer)
 		inst->rearm_delay = ev->time - mem->expired;

@@ -23,6 +23,7 @@
 
 #include "timer/alloc.h"
 #include "timer/effects.h"
+#include "timer/holders.h"
 #include "timer/itimer.h"
 #include "timer/owner.h"
 #include "timer/pair.h"
@@ -35,6 +36,7 @@
 #define START_SOFT		0x02
 #define START_RESTART		0x04
 #define START_MIGRATE		0x08
+#define CPUHP_CREATE_THREADS	1
 
 enum { REASON_UNKNOWN = -1, REASON_DELETE, REASON_REARM, REASON_EXPIRE, REASON_MIGRATE };
 
@@ -306,7 +308,8 @@ static void abandon_callback(struct timer_pairing *p, struct timer_frame *frame,
 {
 	if (!frame->running)
 		return;
-	p->totals.unpaired += !at_end && !timer_loss__since(&p->loss, frame->running->ended);
+	if (!at_end && !timer_loss__since(&p->loss, frame->running->ended))
+		timer_pairing__unpaired(p);
 	timer_instance__put(p, frame->running);
 	frame->running = NULL;
 }
@@ -333,6 +336,8 @@ static void handle_entry(struct timer_pairing *p, struct timer_frame *frame, str
 
 	timer_timing__expire(p, inst, ev);
 	timer_effects__entry(p, inst, ev);
+	if (p->find_causes)
+		timer_holders__entry(p, inst);
 	t->mem.expired = ev->time;
 	t->mem.softexpires = inst->softexpires;
 }
@@ -357,7 +362,7 @@ static void handle_exit(struct timer_pairing *p, struct timer_cpu *cpu,
 	if (!is_event_of(inst, ev) || timer_loss__since(&p->loss, inst->ended)) {
 		/* A lost entry is at most as old as the last callback here. */
 		if (!inst && !timer_loss__since(&p->loss, cpu->last_exit))
-			p->totals.unpaired++;
+			timer_pairing__unpaired(p);
 		abandon_callback(p, frame, false);
 		return;
 	}
@@ -392,6 +397,17 @@ static void handle_work(struct timer_pairing *p, struct timer_frame *frame,
 	}
 }
 
+/*
+ * A driver that registers a step also has it run on each CPU, but never the
+ * first, and not downwards. Before 6.2, the boot CPU's target is always 0.
+ */
+static void handle_hotplug(struct timer_pairing *p, const struct timer_event *ev)
+{
+	if ((u64)ev->target_cpu < MAX_NR_CPUS &&
+	    (ev->state == CPUHP_CREATE_THREADS || (ev->target_cpu && ev->target_state < ev->state)))
+		__set_bit(ev->target_cpu, p->hotplugged);
+}
+
 typedef void (*handler_t)(struct timer_pairing *p, struct timer_frame *frame, struct timer *t,
 			  const struct timer_event *ev);
 
@@ -421,11 +437,17 @@ void timer_pairing__event(struct timer_pairing *p, const struct timer_event *ev)
 	if (!p->first)
 		p->first = ev->time;
 	p->last = max(p->last, ev->time);
+	p->compared = ev->time;
 	timer_loss__advance(&p->loss, ev->time);
+	if (p->find_causes)
+		timer_holders__event(p, ev);
+	/* It can come between any two events. */
+	if (ev->kind == TIMER_EV_NMI)
+		return;
 	settle_overtaken(p, cpu, ev);
 	timer_effects__event(p, ev, frame->running);
 
-	switch (ev->kind) {
+	switch ((int)ev->kind) {
 	case TIMER_EV_INIT:
 		with_timer(p, frame, ev, handle_init);
 		break;
@@ -451,11 +473,9 @@ void timer_pairing__event(struct timer_pairing *p, const struct timer_event *ev)
 	case TIMER_EV_WORK:
 		handle_work(p, frame, ev);
 		return;
-	case TIMER_EV_WAKING:
-	case TIMER_EV_SWITCH:
-	case TIMER_EV_IDLE:
-	case TIMER_EV_TICK_STOP:
-	case TIMER_EV_REPROGRAM:
+	case TIMER_EV_HOTPLUG:
+		handle_hotplug(p, ev);
+		return;
 	default:
 		return;
 	}
@@ -491,6 +511,7 @@ void timer_pairing__exit(struct timer_pairing *p)
 {
 	p->deliver = ignore_instance;
 	timer_pairing__finish(p);
+	timer_holders__exit(p);
 	zfree(&p->cpus);
 	timer_loss__exit(&p->loss);
 	timer_names__exit(&p->names);

@@ -6,6 +6,7 @@
  * Each of these files calls only those below it:
  *
  *   pair.c      decides which events belong to one instance
+ *   holders.c   what ran on each CPU, for causes.c
  *   effects.c   what an expiry does to other callbacks, tasks and idle CPUs
  *   itimer.c    the timers of setitimer()
  *   owner.c     who armed an instance

@@ -44,8 +44,8 @@ static const struct timer_column types_data[] = {
 };
 
 static const struct timer_column counts_text[] = {
-	ROW_FUNCTION(21), ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_FUNCTION(21), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Armed", 6, COUNT, armed),
 	ROW("Expire", 6, COUNT, outcomes[TIMER_EXPIRED]),
 	ROW("Cancel", 6, COUNT, outcomes[TIMER_CANCELLED]),
@@ -60,8 +60,8 @@ static const struct timer_column counts_text[] = {
 };
 
 static const struct timer_column lat_text[] = {
-	ROW_FUNCTION(19), ROW_CALLER, ROW_TIMER, ROW_TYPE,
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_FUNCTION(19), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Avg", 6, NS, late.avg),
 	ROW("p50", 6, NS, late.p50),
 	ROW("p99", 6, NS, late.p99),
@@ -71,8 +71,8 @@ static const struct timer_column lat_text[] = {
 };
 
 static const struct timer_column runtime_text[] = {
-	ROW_FUNCTION(26), ROW_CALLER, ROW_TIMER, ROW_TYPE,
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_FUNCTION(26), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Calls", 6, COUNT, run.nr),
 	ROW("Avg", 6, NS, run.avg),
 	ROW("Max", 6, NS, run.max),
@@ -81,8 +81,8 @@ static const struct timer_column runtime_text[] = {
 };
 
 static const struct timer_column cancelled_text[] = {
-	ROW_FUNCTION(24), ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_FUNCTION(24), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Armed", 7, COUNT, armed),
 	ROW("Cancelled", 9, COUNT, outcomes[TIMER_CANCELLED]),
 	ROW("%", 5, REAL, cancelled_share),
@@ -92,8 +92,8 @@ static const struct timer_column cancelled_text[] = {
 };
 
 static const struct timer_column churn_text[] = {
-	ROW_FUNCTION(20), ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_FUNCTION(20), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Arms/s", 6, REAL, armed_rate),
 	ROW("Rearm%", 6, REAL, rearmed_share),
 	ROW("Canc%", 5, REAL, cancelled_share),
@@ -159,6 +159,21 @@ static void print_types(struct report *report, unsigned int types)
 	timer_table__end(table);
 }
 
+static void print_folded(struct report *report, struct timer_analysis *an)
+{
+	struct timer_rows *rows = &report->rv.rows;
+	struct timer_options *opts = report->rv.opts;
+	size_t nr = timer_rows__sort(rows, by_activity, report->rv.order);
+
+	for (size_t i = 0; i < nr && (!opts->top || i < opts->top); i++)
+		timer_row__print_folded(rows->rows[i], opts->table.fp);
+
+	/* As with CSV, the output is for a program, and all else goes to the standard error. */
+	opts->table.sep = " ";
+	timer_row_view__check_keys(&report->rv);
+	timer_quality__print(an, &opts->table);
+}
+
 static void report__print(struct timer_view *view, struct timer_analysis *an)
 {
 	struct report *report = container_of(view, struct report, rv.view);
@@ -170,7 +185,7 @@ static void report__print(struct timer_view *view, struct timer_analysis *an)
 		const struct timer_column	*text;
 		timer_score_fn			score;
 	} tables[] = {
-		{ plain, "Timers, the busiest first", counts_text, by_activity },
+		{ plain, "Timers; the busiest first", counts_text, by_activity },
 		{ opts->print_lat,
 		  "Latency from the deadline to the callback; deferrable and CPU-time timers last",
 		  lat_text, by_lateness },
@@ -182,6 +197,10 @@ static void report__print(struct timer_view *view, struct timer_analysis *an)
 	};
 
 	timer_rows__finish(&report->rv.rows, timer_analysis__duration(an));
+	if (opts->folded) {
+		print_folded(report, an);
+		return;
+	}
 	if (opts->table.json || (plain && !opts->table.sep))
 		print_types(report, an->filter.types);
 
@@ -199,8 +218,14 @@ static void report__print(struct timer_view *view, struct timer_analysis *an)
 
 struct timer_view *timer_report__new(struct timer_options *opts)
 {
-	struct report *report = timer_row_view__new(sizeof(*report), opts);
+	const struct timer_column *first = opts->print_lat ? lat_text :
+					   opts->print_runtime ? runtime_text :
+					   opts->cancelled ? cancelled_text :
+					   opts->churn ? churn_text : counts_text;
+	struct report *report = timer_row_view__new(sizeof(*report), opts, first);
 
+	if (!report)
+		return NULL;
 	report->rv.view.instance = report__instance;
 	report->rv.view.print = report__print;
 	return &report->rv.view;

@@ -20,10 +20,11 @@ static const size_t row_dists[] = {
 static size_t hash_key(long pkey, void *ctx __maybe_unused)
 {
 	const struct timer_row_key *key = (const void *)pkey;
-	size_t hash = key->addr + (size_t)key->caller;
+	size_t hash = key->addr + (size_t)key->caller + (size_t)key->cgroup;
 
 	hash = hash * 8191 + (size_t)key->function;
 	hash = hash * 8191 + (size_t)key->owner;
+	hash = hash * 8191 + (size_t)key->site;
 	hash = hash * 8191 + key->pid;
 	hash = hash * 8191 + key->tid;
 	return hash * 8191 + key->cpu;
@@ -45,6 +46,8 @@ void timer_rows__exit(struct timer_rows *rows)
 	for (size_t i = 0; i < rows->nr; i++) {
 		for (size_t d = 0; d < ARRAY_SIZE(row_dists); d++)
 			timer_dist__exit((void *)rows->rows[i] + row_dists[d]);
+		free(rows->rows[i]->label);
+		timer_row__free_stacks(rows->rows[i]);
 		free(rows->rows[i]);
 	}
 	zfree(&rows->rows);
@@ -63,11 +66,13 @@ static struct timer_row *find_row(struct timer_rows *rows, const struct timer_in
 	key.context	= keys & TIMER_KEY_FUNCTION ? inst->context : -1;
 	key.class	= keys & TIMER_KEY_FUNCTION ? inst->class : -1;
 	key.type	= keys & TIMER_KEY_TYPE ? inst->type : -1;
-	key.owner	= keys & TIMER_KEY_OWNER ? inst->owner.name : NULL;
+	key.owner	= keys & (TIMER_KEY_OWNER | TIMER_KEY_COMM) ? inst->owner.name : NULL;
 	key.pid		= keys & TIMER_KEY_OWNER ? inst->owner.pid : -1;
 	key.tid		= keys & TIMER_KEY_TID ? inst->owner.tid : -1;
 	key.cpu		= keys & TIMER_KEY_CPU ? inst->cpu : -1;
 	key.caller	= keys & TIMER_KEY_CALLER ? inst->caller : NULL;
+	key.cgroup	= keys & TIMER_KEY_CGROUP ? inst->cgroup : NULL;
+	key.site	= keys & TIMER_KEY_SITE ? inst->site : NULL;
 	key.addr	= keys & TIMER_KEY_TIMER ? inst->addr : 0;
 
 	if (rows->recent && !memcmp(&rows->recent->key, &key, sizeof(key)))
@@ -119,6 +124,7 @@ void timer_rows__add(struct timer_rows *rows, const struct timer_instance *inst)
 
 	row->outcomes[inst->outcome]++;
 	row->past += inst->past;
+	row->of_command |= inst->of_command;
 	row->nr_pinned += inst->pinned == 1;
 	row->nr_unpinned += inst->pinned == 0;
 	timer_dist__note(&row->granted, inst->granted, inst->ended);
@@ -130,6 +136,8 @@ void timer_rows__add(struct timer_rows *rows, const struct timer_instance *inst)
 		return;
 	}
 	row->armed++;
+	if (rows->keys & TIMER_KEY_STACKS)
+		timer_row__add_stack(row, inst->stack);
 	timer_dist__add(&row->timeout, inst->timeout, inst->armed);
 	timer_dist__note(&row->rearm_delay, inst->rearm_delay, inst->armed);
 	if (inst->missed != TIMER_UNKNOWN) {
@@ -156,6 +164,13 @@ void timer_rows__finish(struct timer_rows *rows, s64 duration)
 
 		for (size_t d = 0; d < ARRAY_SIZE(row_dists); d++)
 			timer_dist__finish((void *)row + row_dists[d]);
+		timer__need_memory(asprintf(&row->label, "%s%s", row->key.function ?: "-",
+					    row->key.class == TIMER_CLASS_DEFERRABLE ?
+					    " (deferrable)" : "") >= 0);
+		timer_row__sort_stacks(row);
+		row->kind = row->key.type;
+		if (row->key.class == TIMER_CLASS_DEFERRABLE)
+			row->kind = TIMER_NR_TYPES;
 		if (!row->nr_missed)
 			row->missed = TIMER_UNKNOWN;
 		row->pinned = row->nr_pinned ? 1 : row->nr_unpinned ? 0 : -1;
@@ -183,13 +198,15 @@ double timer_row__lateness(const struct timer_row *row, s64 ns)
 	return ns;
 }
 
-static int row_cmp(const void *va, const void *vb)
+static int row_cmp(const void *va, const void *vb, void *order)
 {
 	const struct timer_row *a = *(struct timer_row * const *)va;
 	const struct timer_row *b = *(struct timer_row * const *)vb;
 
 	if (isnan(a->score) != isnan(b->score))
 		return isnan(a->score) ? 1 : -1;
+	if (order && timer_column__compare(order, a, b))
+		return timer_column__compare(order, a, b);
 	if (a->score > b->score || a->score < b->score)
 		return a->score > b->score ? -1 : 1;
 
@@ -199,8 +216,9 @@ static int row_cmp(const void *va, const void *vb)
 	       a->key.type - b->key.type ?: a->key.cpu - b->key.cpu;
 }
 
-/* The worst first. Returns how many rows have a score. */
-size_t timer_rows__sort(struct timer_rows *rows, timer_score_fn score)
+/* By the column @order, if any, and then the worst first. Returns how many rows have a score. */
+size_t timer_rows__sort(struct timer_rows *rows, timer_score_fn score,
+			const struct timer_column *order)
 {
 	size_t nr = 0;
 
@@ -209,6 +227,6 @@ size_t timer_rows__sort(struct timer_rows *rows, timer_score_fn score)
 		nr += !isnan(rows->rows[i]->score);
 	}
 	if (rows->nr)
-		qsort(rows->rows, rows->nr, sizeof(*rows->rows), row_cmp);
+		qsort_r(rows->rows, rows->nr, sizeof(*rows->rows), row_cmp, (void *)order);
 	return nr;
 }

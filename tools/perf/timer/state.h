@@ -8,6 +8,7 @@
 #include "timer/instance.h"
 #include "timer/loss.h"
 #include "timer/names.h"
+#include "timer/notes.h"
 
 /* What is in progress in one context of one CPU. */
 struct timer_frame {
@@ -39,17 +40,24 @@ struct timer_pairing {
 					   const struct timer_instance *inst);
 	/* Delay delayed work that did not run, in the hope of learning its name. */
 	bool			hold_work;
+	/* Keep what timer_causes__find() needs. */
+	bool			find_causes;
 	unsigned int		kinds;		/* Bit mask of the recorded event kinds */
 	unsigned int		lacks;		/* enum timer_feature */
 
 	struct timer_clock	clock;
 	struct timer_loss	loss;
 	struct timer_names	names;
+	struct timer_notes	notes;
 	struct timer_totals	totals;
 	s64			first, last;
+	/* The current event is checked against what was seen at this time. */
+	s64			compared;
 
 	struct timer_cpu	*cpus;
 	int			nr_cpus;
+	/* CPUs that went offline or came online. No event of perf's survives that. */
+	DECLARE_BITMAP(hotplugged, MAX_NR_CPUS);
 
 	/* Private to store.c */
 	struct hashmap		timers;
@@ -60,11 +68,26 @@ struct timer_pairing {
 	struct hashmap		wakees;
 	struct effects_cpu	*effects;
 	int			nr_effects;
+
+	/* Private to holders.c */
+	struct holders_cpu	*holders;
+	int			nr_holders;
 };
 
 static inline bool timer_pairing__has(const struct timer_pairing *p, enum timer_event_kind kind)
 {
 	return p->kinds & (1U << kind);
+}
+
+/*
+ * The current event contradicts an earlier one. That is to be expected while the
+ * CPUs start or stop recording, which they do one after the other.
+ */
+static inline void timer_pairing__unpaired(struct timer_pairing *p)
+{
+	if (!p->clock.monotonic ||
+	    (p->compared >= p->notes.start && (!p->notes.end || p->last <= p->notes.end)))
+		p->totals.unpaired++;
 }
 
 static inline bool timer_instance__runs(const struct timer_instance *inst,

@@ -77,7 +77,8 @@ void timer_store__discard(struct timer_pairing *p, struct timer_instance **inst,
 {
 	if (!*inst)
 		return;
-	p->totals.unpaired += unpaired;
+	if (unpaired)
+		timer_pairing__unpaired(p);
 	timer_store__close(p, *inst, TIMER_DISCARDED);
 	*inst = NULL;
 }
@@ -107,6 +108,7 @@ struct timer *timer_store__get(struct timer_pairing *p, enum timer_type type, u6
 		list_del_init(&t->dormant);
 		p->nr_dormant--;
 	}
+	p->compared = t->touched ?: time;
 	t->touched = time;
 	return t;
 }
@@ -136,7 +138,7 @@ struct timer_instance *timer_store__unseen(struct timer_pairing *p, struct timer
 
 	p->totals.unseen++;
 	if (t->mem.tracked && timer_pairing__has(p, TIMER_EV_START))
-		p->totals.unpaired++;
+		timer_pairing__unpaired(p);
 	inst->work = t->mem.work;
 	return inst;
 }

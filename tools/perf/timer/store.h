@@ -17,7 +17,7 @@ struct timer {
 		bool			tracked;	/* We know whether it is pending. */
 		bool			fresh;		/* Not armed since its setup */
 		struct timer_owner	owner;
-		const char		*caller;
+		const char		*caller, *cgroup, *site, *stack;
 		struct timer_func	*work;
 		int			clockid, context, pinned;
 		s64			expired, softexpires, period;

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
 #include "util/escape.h"
 #include "util/time-utils.h"
+#include "timer/alloc.h"
 #include "timer/table.h"
 
 #define CELL_SIZE	32
@@ -55,28 +57,41 @@ int timer__print_text(FILE *fp, const char *s, int width)
 	return used + cut;
 }
 
+/* How many bytes of the first line of @line, which is printable, fit in @width columns */
+int timer__fit_line(const char *line, int width)
+{
+	int len = 0;
+
+	for (; line[len] && line[len] != '\n' && byte_width(line[len]) <= width; len++)
+		width -= byte_width(line[len]);
+	return len;
+}
+
 void timer__print_json(FILE *fp, const char *s)
 {
 	fputs_json_text(s, strlen(s), fp);
 }
 
-/* RFC 4180. An apostrophe keeps a spreadsheet from running the text as a formula. */
+/*
+ * RFC 4180. An apostrophe keeps a spreadsheet from running the text as a formula.
+ * Different texts stay different.
+ */
 static void print_csv(FILE *fp, const char *s, const char *sep)
 {
 	char buf[ESCAPED_SIZE(MAX_TEXT)];
 	bool formula, quote;
 
 	s = escape(buf, s);
-	formula = *s && strchr("=+-@", *s);
+	formula = *s && strchr("=+-@'", *s);
 	quote = strpbrk(s, sep) || strchr(s, '"') || !*s || (formula && strchr(sep, '\''));
 	if (quote)
 		fputc('"', fp);
 	if (formula)
 		fputc('\'', fp);
 	for (; *s; s++) {
-		/* These two need no backslash here. */
-		if (*s == '\\' && (s[1] == '"' || s[1] == '\\'))
-			s++;
+		/* A quote needs no backslash here. */
+		if (*s == '\\' && *++s != '"')
+			fputc('\\', fp);
 		if (*s == '"')
 			fputc('"', fp);
 		fputc(*s, fp);
@@ -108,6 +123,20 @@ char *timer__format_ns(char buf[TIMER_NS_SIZE], s64 ns)
 		 !i || value >= 99.95 || strlen(units[i].name) > 2 ? 0 : value >= 9.995 ? 1 : 2,
 		 ns / units[i].ns, units[i].name);
 	return buf;
+}
+
+/* A positive number and one of ns, us, ms and s. Else TIMER_UNKNOWN. */
+s64 timer__parse_ns(const char *text)
+{
+	static const char * const units[] = { "ns", "us", "ms", "s" };
+	char *unit;
+	double ns = strtod(text, &unit);
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, ns *= 1000) {
+		if (!strcmp(unit, units[i]) && ns >= 1 && ns < 1e18)
+			return ns + 0.5;
+	}
+	return TIMER_UNKNOWN;
 }
 
 /* Exact if that fits in @width. */
@@ -180,6 +209,7 @@ static const char *format_cell(char *buf, const struct timer_column *col, const 
 			timestamp__scnprintf_usec(*wide, buf, CELL_SIZE);
 		return buf;
 	case TIMER_CELL_LIST:
+	case TIMER_CELL_TABLE:
 	default:
 		return NULL;
 	}
@@ -187,29 +217,72 @@ static const char *format_cell(char *buf, const struct timer_column *col, const 
 
 static bool is_shown(const struct timer_table *table, const struct timer_column *col)
 {
+	if (col->cell == TIMER_CELL_TABLE && !table->json)
+		return false;
 	return !col->key || table->keys & col->key;
 }
 
-/* The headings if @row is NULL. Returns the width of the table. */
-static int text_row(struct timer_table *table, const void *row)
+/* On a narrow screen, names make room for figures. */
+static int column_width(const struct timer_table *table, const struct timer_column *col)
+{
+	bool narrow = table->screen_width && table->screen_width < TIMER_LINE_WIDTH;
+
+	return narrow && col->cell == TIMER_CELL_TEXT ? col->width * 4 / 5 : col->width;
+}
+
+/* The width of @col, which is one of @columns, in text. 0 if it is left out. */
+int timer_table__width(const struct timer_table *table, const struct timer_column *columns,
+		       const struct timer_column *col)
+{
+	int end = -1;
+
+	for (; columns <= col; columns++) {
+		if (is_shown(table, columns))
+			end += 1 + column_width(table, columns);
+	}
+	if (!is_shown(table, col) || end > (table->screen_width ?: TIMER_LINE_WIDTH))
+		return 0;
+	return column_width(table, col);
+}
+
+static const char *heading(char *buf, const struct timer_column *col, bool second_line)
+{
+	const char *end = strchrnul(col->name, '\n');
+
+	if (second_line)
+		return end + !!*end;
+	snprintf(buf, CELL_SIZE, "%.*s", (int)(end - col->name), col->name);
+	return buf;
+}
+
+static bool has_second_line(const struct timer_column *col)
+{
+	while (col->name && !strchr(col->name, '\n'))
+		col++;
+	return col->name;
+}
+
+/* A line of the headings if @row is NULL. Returns the width of the table. */
+static int text_row(struct timer_table *table, const void *row, bool second_line)
 {
 	int end = -1, at = 0;
 
 	for (const struct timer_column *col = table->columns; col->name; col++) {
-		int start = end + 1, width;
+		int start = end + 1, room = column_width(table, col), width;
 		char buf[CELL_SIZE];
 		const char *text;
 
 		if (!is_shown(table, col))
 			continue;
-		if (start + col->width > TIMER_LINE_WIDTH)
+		if (start + room > (table->screen_width ?: TIMER_LINE_WIDTH))
 			break;
-		end = start + col->width;
-		text = row ? format_cell(buf, col, row) ?: "-" : col->name;
+		end = start + room;
+		text = row ? format_cell(buf, col, row) ?: "-" : heading(buf, col, second_line);
 		width = text_width(text);
 
-		/* What names the row is never cut: it gets a line of its own. */
-		if (!start && width > col->width && col->cell == TIMER_CELL_TEXT) {
+		/* What names the row is only cut on a screen. Else it gets a line of its own. */
+		if (!start && width > room && col->cell == TIMER_CELL_TEXT &&
+		    !table->screen_width) {
 			timer__print_text(table->fp, text, TIMER_LINE_WIDTH);
 			fputc('\n', table->fp);
 			continue;
@@ -219,7 +292,7 @@ static int text_row(struct timer_table *table, const void *row)
 		if (!width)
 			continue;
 		at += fprintf(table->fp, "%*s", max(start - at, !!at), "");
-		at += timer__print_text(table->fp, text, is_string(col) ? col->width : width);
+		at += timer__print_text(table->fp, text, is_string(col) ? room : width);
 	}
 	fputc('\n', table->fp);
 	return end;
@@ -254,8 +327,11 @@ static void csv_row(struct timer_table *table, const void *row)
 	fputc('\n', table->fp);
 }
 
-static void json_cell(FILE *fp, const struct timer_column *col, const void *row)
+static void json_object(struct timer_table *table, const struct timer_column *col, const void *row);
+
+static void json_cell(struct timer_table *table, const struct timer_column *col, const void *row)
 {
+	FILE *fp = table->fp;
 	char buf[CELL_SIZE];
 	const char *text = format_cell(buf, col, row);
 
@@ -266,6 +342,15 @@ static void json_cell(FILE *fp, const struct timer_column *col, const void *row)
 		for (int i = 0; list[i]; i++) {
 			fputs(i ? ", " : "", fp);
 			timer__print_json(fp, list[i]);
+		}
+		fputc(']', fp);
+	} else if (col->cell == TIMER_CELL_TABLE) {
+		const struct timer_subtable *sub = row + col->offset;
+
+		fputc('[', fp);
+		for (size_t i = 0; i < sub->nr; i++) {
+			fputs(i ? ", " : "", fp);
+			json_object(table, sub->columns, sub->rows + i * sub->size);
 		}
 		fputc(']', fp);
 	} else if (text && is_string(col)) {
@@ -299,7 +384,7 @@ static void json_object(struct timer_table *table, const struct timer_column *co
 			fprintf(fp, "\"%.*s\": {", group_len, group);
 		}
 		fprintf(fp, "\"%s\": ", dot ? dot + 1 : col->name);
-		json_cell(fp, col, row);
+		json_cell(table, col, row);
 	}
 	fputs(group ? "}}" : "}", fp);
 }
@@ -322,8 +407,13 @@ void timer_table__begin(struct timer_table *table, const char *key, const char *
 	} else if (table->sep) {
 		csv_row(table, NULL);
 	} else {
+		int width;
+
 		fprintf(table->fp, "%s\n\n", title);
-		for (int width = text_row(table, NULL); width > 0; width--)
+		width = text_row(table, NULL, false);
+		if (has_second_line(text))
+			text_row(table, NULL, true);
+		while (width-- > 0)
 			fputc('-', table->fp);
 		fputc('\n', table->fp);
 	}
@@ -337,7 +427,7 @@ void timer_table__row(struct timer_table *table, const void *row)
 	} else if (table->sep) {
 		csv_row(table, row);
 	} else {
-		text_row(table, row);
+		text_row(table, row, false);
 	}
 	table->nr_rows++;
 }
@@ -364,4 +454,90 @@ void timer_table__close(struct timer_table *table)
 {
 	if (table->json)
 		fputs("\n}\n", table->fp);
+}
+
+static size_t count_columns(const struct timer_column *columns)
+{
+	size_t nr = 0;
+
+	while (columns[nr].name)
+		nr++;
+	return nr;
+}
+
+/* The columns of @a and then of @b, for the caller to free */
+struct timer_column *timer_columns__join(const struct timer_column *a,
+					 const struct timer_column *b)
+{
+	size_t nr_a = count_columns(a), nr_b = count_columns(b) + 1;
+	struct timer_column *both = timer__resize(NULL, nr_a + nr_b, sizeof(*both));
+
+	memcpy(both, a, nr_a * sizeof(*both));
+	memcpy(both + nr_a, b, nr_b * sizeof(*both));
+	return both;
+}
+
+/* A heading or a key as one word in lower case, such as late_max */
+static void to_word(const char *name, char *buf, size_t size)
+{
+	snprintf(buf, size, "%s", name);
+	for (; *buf; buf++)
+		*buf = strchr(" \n.", *buf) ? '_' : tolower(*buf);
+}
+
+void timer_column__name(const struct timer_column *col, char *buf, size_t size)
+{
+	to_word(col->name, buf, size);
+}
+
+/* The column called @name, or else the first whose name begins with that word */
+const struct timer_column *timer_columns__find(const struct timer_column *columns,
+					       const char *name)
+{
+	const struct timer_column *begins = NULL;
+	char wanted[2 * CELL_SIZE], word[CELL_SIZE];
+	size_t len;
+
+	to_word(name, wanted, sizeof(wanted));
+	len = strlen(wanted);
+	for (const struct timer_column *col = columns; col->name; col++) {
+		to_word(col->name, word, sizeof(word));
+		if (!strcmp(word, wanted))
+			return col;
+		if (!begins && col->width && !strncmp(word, wanted, len) && word[len] == '_')
+			begins = col;
+	}
+	return begins;
+}
+
+#define DESCENDING(type, a, b) \
+	((*(const type *)(a) < *(const type *)(b)) - (*(const type *)(a) > *(const type *)(b)))
+
+/* For qsort(). Names and IDs ascend, amounts descend, and what is unknown comes last. */
+int timer_column__compare(const struct timer_column *col, const void *a, const void *b)
+{
+	char buf_a[CELL_SIZE], buf_b[CELL_SIZE];
+	const char *text_a = format_cell(buf_a, col, a), *text_b = format_cell(buf_b, col, b);
+
+	if (!text_a || !text_b)
+		return !text_a - !text_b;
+
+	a += col->offset;
+	b += col->offset;
+	switch ((int)col->cell) {
+	case TIMER_CELL_TEXT:
+	case TIMER_CELL_ENUM:
+	case TIMER_CELL_ADDR:
+		return strcmp(text_a, text_b);
+	case TIMER_CELL_ID:
+		return DESCENDING(int, b, a);
+	case TIMER_CELL_MAYBE:
+		return DESCENDING(int, a, b);
+	case TIMER_CELL_BOOL:
+		return DESCENDING(bool, a, b);
+	case TIMER_CELL_REAL:
+		return DESCENDING(double, a, b);
+	default:
+		return DESCENDING(s64, a, b);
+	}
 }

@@ -1,290 +1,326 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf timer top: the timers of the last few seconds, straight from the rings. */
+/* perf timer top: the timers of the last few seconds. */
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/ioctl.h>
+#include <string.h>
 #include <unistd.h>
+#include <api/fd/array.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include <perf/mmap.h>
 
-#include "util/debug.h"
-#include "util/env.h"
-#include "util/event.h"
 #include "util/evlist.h"
-#include "util/evsel.h"
-#include "util/machine.h"
-#include "util/mmap.h"
-#include "util/ordered-events.h"
-#include "util/parse-events.h"
-#include "util/record.h"
-#include "util/rlimit.h"
-#include "util/sample.h"
 #include "util/session.h"
-#include "util/symbol.h"
-#include "util/synthetic-events.h"
-#include "util/term.h"
-#include "util/timer-params.h"
-#include "util/top.h"
 #include "timer/alloc.h"
 #include "timer/live.h"
+#include "timer/screen.h"
 #include "timer/view.h"
 
-#define RING_PAGES	1024
-/* A ring with less room than this may have dropped a record. */
-#define RING_FULL_BYTES	512
-/* From an event's timestamp until it is visible in its ring */
-#define IN_FLIGHT_NS	(10 * NSEC_PER_MSEC)
+#define SETS		(TIMER_SET_EXPIRY | TIMER_SET_ARMING | TIMER_SET_IDLE)
 /* Lines on the screen that are not rows */
-#define FRAME_LINES	8
+#define FRAME_LINES	7
 
-struct top {
-	struct timer_row_view	rv;
-	struct timer_analysis	*an;
-	struct evlist		*evlist;
-	struct ordered_events	queue;
-};
+#define KEY_COLUMNS									\
+	ROW_KEY("Function", 21, TEXT, function, FUNCTION, NULL), ROW_CALLER, ROW_TIMER,	\
+	TIMER_COLUMN(struct timer_row, "Type", 7, ENUM, kind, TIMER_KEY_TYPE,		\
+		     timer_short_type_names),						\
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU
 
-static const struct timer_column text[] = {
-	ROW_FUNCTION(21), ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+static const struct timer_column timers_text[] = {
+	KEY_COLUMNS,
 	ROW("Arms/s", 7, REAL, armed_rate),
 	ROW("Fires/s", 7, REAL, expired_rate),
 	ROW("Wakes/s", 7, REAL, wakeup_rate),
-	ROW("Late max", 8, NS, late.max),
-	ROW("Run max", 7, NS, run.max),
+	ROW("Late\nmax", 6, NS, late.max),
+	ROW("Run\nmax", 6, NS, run.max),
 	ROW("%CPU", 5, REAL, cpu_share),
 	{}
 };
 
-static void stop(int sig __maybe_unused)
-{
-	session_done = 1;
-}
+static const struct timer_column latency_text[] = {
+	KEY_COLUMNS,
+	ROW("Count", 5, COUNT, late.nr),
+	ROW("Delay\nmax", 6, NS, delay.max),
+	ROW("Delay\np99", 6, NS, delay.p99),
+	ROW("Late\nmax", 6, NS, late.max),
+	ROW("Wake\nmax", 6, NS, wake.max),
+	ROW("Slack\nmax", 6, NS, slack.max),
+	ROW("Due", 3, COUNT, outcomes[TIMER_ALREADY_DUE]),
+	ROW("Miss", 4, COUNT, missed),
+	{}
+};
 
-static int process_task(const struct perf_tool *tool, union perf_event *event,
-			struct perf_sample *sample, struct machine *machine)
-{
-	switch (event->header.type) {
-	case PERF_RECORD_COMM:
-		return tool->comm(tool, event, sample, machine);
-	case PERF_RECORD_FORK:
-		return tool->fork(tool, event, sample, machine);
-	case PERF_RECORD_EXIT:
-		return tool->exit(tool, event, sample, machine);
-	default:
-		return 0;
-	}
-}
-
-static int deliver(struct ordered_events *oe, struct ordered_event *queued)
-{
-	struct top *top = container_of(oe, struct top, queue);
-	struct perf_sample sample;
-	int err;
-
-	perf_sample__init(&sample, /*all=*/false);
-	err = evlist__parse_sample(top->evlist, queued->event, &sample);
-	if (!err && queued->event->header.type == PERF_RECORD_SAMPLE)
-		err = timer_analysis__sample(top->an, &sample);
-	else if (!err)
-		err = process_task(&top->an->tool, queued->event, &sample, NULL);
-	perf_sample__exit(&sample);
-	return err;
-}
-
-static int read_ring(struct top *top, struct perf_mmap *ring)
-{
-	struct timer_loss *loss = &top->an->pairing.loss;
-	union perf_event *event;
-	u64 head, time;
-	int err = 0;
-	bool full;
-
-	if (perf_mmap__read_init(ring) < 0)
-		return 0;
-
-	head = ring->end;
-	full = head - ring->start + RING_FULL_BYTES > (u64)ring->mask;
-	while (!err && (event = perf_mmap__read_event(ring))) {
-		err = evlist__parse_sample_timestamp(top->evlist, event, &time);
-		if (!err && event->header.type == PERF_RECORD_LOST) {
-			timer_loss__report(loss, ring->cpu.cpu, time, event->lost.lost);
-		} else if (!err) {
-			timer_loss__sample(loss, ring->cpu.cpu, time);
-			err = ordered_events__queue(&top->queue, event, time, 0, NULL);
-		}
-		perf_mmap__consume(ring);
-
-		/* The kernel owns up to a loss only with its next record, which can take long. */
-		if (full && ring->start == head)
-			timer_loss__report(loss, ring->cpu.cpu, rdclock(), 0);
-		if (ring->start == head)
-			break;
-	}
-	return err;
-}
-
-/* Process all that happened up to @until, sleeping as long as the rings allow. */
-static int read_until(struct top *top, u64 until)
-{
-	for (;;) {
-		u64 now = rdclock(), safe = now - IN_FLIGHT_NS;
-		int err = 0;
-
-		for (int i = 0; !err && i < evlist__core(top->evlist)->nr_mmaps; i++)
-			err = read_ring(top, &evlist__mmap(top->evlist)[i].core);
-		err = err ?: ordered_events__flush_time(&top->queue, min(safe, until));
-		if (err || session_done() || safe >= until)
-			return err;
-
-		evlist__poll(top->evlist, DIV_ROUND_UP(until - safe, NSEC_PER_MSEC));
-		/* The events of a CPU that went offline would end every poll at once. */
-		evlist__filter_pollfd(top->evlist, POLLERR | POLLHUP);
-	}
-}
+static const struct timer_column wakeups_text[] = {
+	KEY_COLUMNS,
+	ROW("Wakes/s", 7, REAL, wakeup_rate),
+	ROW("Shared", 6, COUNT, piggybacked),
+	ROW("Slept\navg", 6, NS, idle.avg),
+	ROW("Slack\navg", 6, NS, granted.avg),
+	ROW("Pinned", 6, MAYBE, pinned),
+	{}
+};
 
 static double by_rate(const struct timer_row *row)
 {
 	return row->armed + row->unseen + row->outcomes[TIMER_EXPIRED];
 }
 
-static void show(struct top *top, u64 duration)
+/* The first letter of a name is the key for it. */
+static const struct page {
+	const char			*name, *title;
+	const struct timer_column	*text;
+	timer_score_fn			score;
+	/* Recorded only once it has been shown, as context switches are many */
+	unsigned int			sets;
+} pages[] = {
+	{ "timers", "Timers that ended", timers_text, by_rate, 0 },
+	{ "latency", "Delays", latency_text, timer_latency__score, TIMER_SET_WAKEUPS },
+	{ "wakeups", "Wake-ups of idle CPUs", wakeups_text, timer_wakeups__score, 0 },
+};
+
+static const char help[] =
+	"Keys\n\n"
+	"  t      timers: how often each is armed and fires\n"
+	"  l      latency: how late they are, until the woken task runs\n"
+	"  w      wake-ups: which of them wake idle CPUs\n"
+	"  < >    order the rows by the previous or the next column; the arrows do too\n"
+	"  o      go back to the view's own order\n"
+	"  h ?    this help\n"
+	"  q      quit, and show how far the figures can be trusted\n\n"
+	"The type DEFER is a deferrable timer, which is late by design.\n"
+	"A wider terminal shows more columns.\n";
+
+struct top {
+	/* Its rows are those of the last whole interval. */
+	struct timer_row_view	rv;
+	struct timer_rows	current;
+	struct timer_live	live;
+	const struct page	*page;
+	s64			interval;
+	unsigned int		nr_intervals;
+
+	struct timer_screen	screen;
+	bool			on_screen, helping;
+};
+
+static void top__instance(struct timer_view *view, const struct timer_instance *inst)
 {
-	const struct timer_pairing *p = &top->an->pairing;
-	struct timer_options *opts = top->rv.opts;
-	char title[128], ns[TIMER_NS_SIZE];
-	size_t limit = opts->top;
+	timer_rows__add(&container_of(view, struct top, rv.view)->current, inst);
+}
 
-	if (isatty(STDOUT_FILENO)) {
-		struct winsize ws;
+static void top__free(struct timer_view *view)
+{
+	timer_rows__exit(&container_of(view, struct top, rv.view)->current);
+	timer_row_view__free(view);
+}
 
-		get_term_dimensions(&ws);
-		/* A long name takes two lines. */
-		limit = limit ?: (size_t)max(1, (ws.ws_row - FRAME_LINES) * 3 / 4);
-		fputs(CONSOLE_CLEAR, stdout);
-	}
-	snprintf(title, sizeof(title),
-		 "Timers that ended in the last %s; so far %" PRIu64 " lost, %" PRId64 " unpaired",
-		 timer__format_ns(ns, duration), timer_loss__total(&p->loss), p->totals.unpaired);
-
-	timer_rows__finish(&top->rv.rows, duration);
-	timer_row_view__table(&top->rv, title, text, by_rate, limit);
-	fflush(stdout);
+static void end_interval(struct top *top)
+{
 	timer_rows__exit(&top->rv.rows);
-	timer_rows__init(&top->rv.rows, opts->table.keys);
+	top->rv.rows = top->current;
+	timer_rows__init(&top->current, top->rv.rows.keys);
+	timer_rows__finish(&top->rv.rows, top->interval);
+	timer_live__check_hits(&top->live);
+	top->nr_intervals++;
+}
+
+static void print_table(struct top *top, size_t limit)
+{
+	const struct timer_pairing *p = &top->live.an->pairing;
+	char title[128], ns[TIMER_NS_SIZE];
+
+	snprintf(title, sizeof(title), "%s in the last %s (%" PRIu64 " lost, %" PRId64 " unpaired)",
+		 top->page->title, timer__format_ns(ns, top->interval),
+		 timer_loss__total(&p->loss), p->totals.unpaired);
+	timer_row_view__table(&top->rv, title, top->page->text, top->page->score, limit);
+}
+
+static const char *footer(const struct top *top)
+{
+	const struct timer_analysis *an = top->live.an;
+	const struct timer_pairing *p = &an->pairing;
+
+	if (top->helping)
+		return "Press any key to go back";
+	if (p->loss.most_missed || p->notes.bpf_tracepoints ||
+	    !bitmap_empty(p->hotplugged, MAX_NR_CPUS))
+		return "q quit   h help   Some events are missing: quitting shows which";
+	if (top->nr_intervals && !an->nr_selected && timer_filter__is_set(&an->filter))
+		return "q quit   h help   The filter has matched no timer yet";
+	if (!top->screen.has_keys)
+		return "";
+	return "q quit   h help   t timers   l latency   w wake-ups   < > order";
+}
+
+static void draw(struct top *top)
+{
+	struct timer_options *opts = top->rv.opts;
+	struct timer_table *table = &opts->table;
+
+	if (!top->on_screen) {
+		print_table(top, opts->top);
+		fflush(stdout);
+		return;
+	}
+
+	table->fp = timer_screen__begin(&top->screen);
+	table->screen_width = top->screen.columns;
+	if (top->helping)
+		fputs(help, table->fp);
+	else if (!top->nr_intervals)
+		fputs("Waiting for the first update\n", table->fp);
+	else
+		print_table(top, min_t(size_t, opts->top ?: UINT_MAX,
+				       max(top->screen.rows - FRAME_LINES, 1)));
+	timer_screen__show(&top->screen, footer(top));
+	table->fp = stdout;
+}
+
+/* Order by the next column that is shown. From the view's own order, start at its figures. */
+static void step_order(struct top *top, int step)
+{
+	const struct timer_column *text = top->page->text;
+	int nr = 0, at = -1;
+
+	for (; text[nr].name; nr++) {
+		if (top->rv.order ? &text[nr] == top->rv.order : text[nr].key)
+			at = nr;
+	}
+	at += !top->rv.order && step < 0;
+	for (int i = 0; i < nr; i++) {
+		at = (at + step + nr) % nr;
+		if (timer_table__width(&top->rv.opts->table, text, &text[at])) {
+			top->rv.order = &text[at];
+			return;
+		}
+	}
+}
+
+static void handle_key(struct top *top, int key)
+{
+	if (key == 'q' || key == 'Q')
+		session_done = 1;
+	if (key == TIMER_SCREEN_REDRAW)
+		return;
+	if (top->helping || key == 'h' || key == '?') {
+		top->helping = !top->helping;
+		return;
+	}
+
+	if (key == '<' || key == TIMER_SCREEN_LEFT)
+		step_order(top, -1);
+	if (key == '>' || key == TIMER_SCREEN_RIGHT)
+		step_order(top, 1);
+	if (key == 'o')
+		top->rv.order = NULL;
+	for (const struct page *page = pages; page < pages + ARRAY_SIZE(pages); page++) {
+		if (key == page->name[0] && page != top->page) {
+			top->page = page;
+			top->rv.order = NULL;
+			timer_live__enable(&top->live, page->sets);
+		}
+	}
+}
+
+static int watch(struct top *top, unsigned int iterations)
+{
+	s64 until = top->live.an->pairing.notes.start + top->interval;
+	bool changed = top->on_screen;
+	int key, ret;
+
+	while (!session_done() && (!iterations || top->nr_intervals < iterations)) {
+		while (top->on_screen &&
+		       (key = timer_screen__key(&top->screen)) != TIMER_SCREEN_NONE) {
+			handle_key(top, key);
+			changed = true;
+		}
+		if (changed)
+			draw(top);
+		changed = false;
+
+		ret = timer_live__read(&top->live, until);
+		if (ret < 0)
+			return ret;
+		if (ret) {
+			end_interval(top);
+			draw(top);
+			until += top->interval;
+		}
+	}
+	return 0;
+}
+
+static int run(struct top *top, unsigned int iterations)
+{
+	int err = timer_live__start(&top->live, SETS | top->page->sets);
+
+	if (err)
+		return err;
+
+	top->on_screen = timer_screen__open(&top->screen);
+	/* Not with evlist__add_pollfd(), which would leave the terminal non-blocking. */
+	if (top->screen.has_keys)
+		timer__need_memory(fdarray__add(&evlist__core(top->live.evlist)->pollfd,
+						STDIN_FILENO, POLLIN,
+						fdarray_flag__nonfilterable) >= 0);
+	err = watch(top, iterations);
+	if (top->on_screen)
+		timer_screen__close(&top->screen);
+	if (err)
+		return err;
+
+	timer_live__check_hits(&top->live);
+	timer_pairing__finish(&top->live.an->pairing);
+	timer_quality__print(top->live.an, &top->rv.opts->table);
+	return 0;
 }
 
 static int open_events(struct top *top)
 {
-	char *events = timer_live__events(TIMER_SET_EXPIRY | TIMER_SET_ARMING | TIMER_SET_IDLE,
-					  /*callchains=*/false);
-	struct record_opts opts = {
-		.target		= { .system_wide = true, .uses_mmap = true },
-		.user_freq	= UINT_MAX,
-		.user_interval	= 1,
-		.default_interval = 1,
-		.mmap_pages	= RING_PAGES,
-		.raw_samples	= true,
-		.sample_time	= true,
-		.no_bpf_event	= true,
-		.use_clockid	= true,
-		.clockid	= CLOCK_MONOTONIC,
-	};
-	enum rlimit_action nofile = NO_CHANGE;
+	char *always = timer_live__events(SETS, /*stacks=*/NULL);
+	char *wakeups = timer_live__events(TIMER_SET_WAKEUPS, /*stacks=*/NULL);
+	char *both;
 	int err;
 
-	err = parse_event(top->evlist, events) ?: evlist__create_maps(top->evlist, &opts.target);
-	free(events);
-	if (err) {
-		pr_err("Cannot set up the timer tracepoints.\n");
-		return -EINVAL;
-	}
-
-	evlist__config(top->evlist, &opts, NULL);
-	rlimit__increase_nofile(&nofile);
-	if (evlist__open(top->evlist) < 0) {
-		pr_err("Cannot open the timer tracepoints: %m\n");
-		return -EINVAL;
-	}
-	if (evlist__do_mmap(top->evlist, RING_PAGES) < 0) {
-		pr_err("Cannot map the ring buffers: %m. See kernel.perf_event_mlock_kb.\n");
-		return -ENOMEM;
-	}
-	return timer_analysis__set_events(top->an, top->evlist);
-}
-
-static int run(struct top *top, struct machine *machine, u64 interval, unsigned int iterations)
-{
-	struct timer_pairing *p = &top->an->pairing;
-	struct timer_params params;
-	u64 start;
-	int err;
-
-	timer_params__read(&params);
-	timer_clock__set_params(&p->clock, &params, TIMER_HZ_SYSTEM);
-	p->names.machine = machine;
-	machine__load_kallsyms(machine, "/proc/kallsyms");
-
-	start = rdclock();
-	evlist__enable(top->evlist);
-	err = perf_event__synthesize_threads(&top->an->tool, process_task, machine,
-					     /*needs_mmap=*/false, /*mmap_data=*/false, 1);
-
-	for (unsigned int i = 0; !iterations || i < iterations; i++) {
-		if (err || session_done())
-			break;
-		err = read_until(top, start + interval);
-		if (!err && !session_done())
-			show(top, interval);
-		start += interval;
-	}
-	if (err)
-		return err;
-
-	timer_pairing__finish(p);
-	timer_quality__print(top->an, &top->rv.opts->table);
-	return 0;
+	timer__need_memory(asprintf(&both, "%s,%s", always, wakeups) >= 0);
+	err = timer_live__open(&top->live, both);
+	free(both);
+	free(wakeups);
+	free(always);
+	return err;
 }
 
 /* Show @iterations screens, or all until a signal if that is 0, @delay seconds apart. */
 int timer_top(struct timer_analysis *an, struct timer_options *opts, double delay,
 	      unsigned int iterations)
 {
-	struct machine *machine = NULL;
-	struct perf_env env;
+	const struct page *page = pages;
 	struct top *top;
 	int err;
 
-	err = timer_live__check_access("top") ?: symbol__init(NULL);
+	while (opts->top_view && strcmp(opts->top_view, page->name)) {
+		if (++page == pages + ARRAY_SIZE(pages))
+			return timer__bad_value("--view", opts->top_view,
+						"timers, latency or wakeups");
+	}
+	top = timer_row_view__new(sizeof(*top), opts, page->text);
+	if (!top)
+		return -EINVAL;
+
+	top->rv.view.instance = top__instance;
+	top->rv.view.free = top__free;
+	top->rv.view.in_order = true;
+	timer_rows__init(&top->current, opts->table.keys);
+	timer_analysis__add_view(an, &top->rv.view);
+	top->live.an = an;
+	top->page = page;
+	top->interval = delay * NSEC_PER_SEC;
+
+	err = timer_live__check_access("top");
 	if (err)
 		return err;
-
-	top = timer_row_view__new(sizeof(*top), opts);
-	top->rv.view.in_order = true;
-	timer_analysis__add_view(an, &top->rv.view);
-	top->an = an;
-	top->evlist = timer__checked(evlist__new());
-	ordered_events__init(&top->queue, deliver, NULL);
-	ordered_events__set_copy_on_queue(&top->queue, true);
-	perf_env__init(&env);
-	signal(SIGINT, stop);
-	signal(SIGTERM, stop);
-
-	err = open_events(top);
-	if (!err) {
-		machine = machine__new_host(&env);
-		if (!machine)
-			pr_err("Cannot read the kernel's maps.\n");
-		err = machine ? run(top, machine, delay * NSEC_PER_SEC, iterations) : -EINVAL;
-	}
-
-	ordered_events__free(&top->queue);
-	evlist__put(top->evlist);
-	machine__delete(machine);
-	perf_env__exit(&env);
+	err = open_events(top) ?: run(top, iterations);
+	timer_live__close(&top->live);
 	return err;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the views share. The names and keys here are read by users' scripts: only add. */
 #include <linux/kernel.h>
+#include <linux/perf_event.h>
 
+#include "util/debug.h"
 #include "timer/alloc.h"
 #include "timer/view.h"
 
@@ -19,6 +21,7 @@ const char * const timer_short_type_names[] = {
 	[TIMER_TYPE_REAL]	= "REAL",
 	[TIMER_TYPE_VIRTUAL]	= "VIRTUAL",
 	[TIMER_TYPE_PROF]	= "PROF",
+	[TIMER_NR_TYPES]	= "DEFER",
 };
 
 const char * const timer_outcome_names[] = {
@@ -62,6 +65,8 @@ const struct timer_column timer_row_data[] = {
 	ROW_KEY("cpu", 0, ID, cpu, CPU, NULL),
 	ROW_KEY("caller", 0, TEXT, caller, CALLER, NULL),
 	ROW_KEY("timer", 0, ADDR, addr, TIMER, NULL),
+	ROW_KEY("cgroup", 0, TEXT, cgroup, CGROUP, NULL),
+	ROW_KEY("site", 0, TEXT, site, SITE, NULL),
 	ROW_ENUM("context", key.context, timer_context_names),
 	ROW_ENUM("class", key.class, timer_class_names),
 	ROW("pinned", 0, MAYBE, pinned),
@@ -99,6 +104,8 @@ const struct timer_column timer_row_data[] = {
 	ROW("rearmed_pct", 0, REAL, rearmed_share),
 	ROW("cancelled_pct", 0, REAL, cancelled_share),
 	ROW("remote_pct", 0, REAL, remote_share),
+	ROW("of_command", 0, BOOL, of_command),
+	TIMER_COLUMN(struct timer_row, "stacks", 0, TABLE, stacks, TIMER_KEY_STACKS, NULL),
 	{}
 };
 
@@ -146,6 +153,8 @@ const struct timer_column timer_instance_data[] = {
 	INST("preceding2.run_ns", 0, NS, preceding[1].run),
 	INST("preceding3.function", 0, TEXT, preceding[2].function),
 	INST("preceding3.run_ns", 0, NS, preceding[2].run),
+	INST("of_command", 0, BOOL, of_command),
+	INST("cgroup", 0, TEXT, cgroup),
 	{}
 };
 
@@ -165,11 +174,41 @@ void timer_row_view__free(struct timer_view *view)
 	free(to_row_view(view));
 }
 
-/* A structure of @size that begins with a struct timer_row_view. */
-void *timer_row_view__new(size_t size, struct timer_options *opts)
+static const struct timer_column *find_order(const struct timer_options *opts,
+					     const struct timer_column *text)
 {
-	struct timer_row_view *rv = timer__zalloc(size);
+	const struct timer_column *col = timer_columns__find(text, opts->order) ?:
+					 timer_columns__find(timer_row_data, opts->order);
+	char name[32];
 
+	if (col && col->cell != TIMER_CELL_TABLE && (!col->key || col->key & opts->table.keys))
+		return col;
+
+	pr_err("Invalid --order '%s': expected a column of the CSV output, or one of:\n",
+	       opts->order);
+	for (col = text; col->name; col++) {
+		timer_column__name(col, name, sizeof(name));
+		if (!col->key || col->key & opts->table.keys)
+			pr_err("  %s\n", name);
+	}
+	return NULL;
+}
+
+/*
+ * A structure of @size that begins with a struct timer_row_view, whose table has
+ * the columns @text. NULL if there is no column for --order.
+ */
+void *timer_row_view__new(size_t size, struct timer_options *opts,
+			  const struct timer_column *text)
+{
+	const struct timer_column *order = opts->order ? find_order(opts, text) : NULL;
+	struct timer_row_view *rv;
+
+	if (opts->order && !order)
+		return NULL;
+
+	rv = timer__zalloc(size);
+	rv->order = order;
 	rv->view.instance = timer_row_view__add;
 	rv->view.free = timer_row_view__free;
 	rv->opts = opts;
@@ -177,18 +216,44 @@ void *timer_row_view__new(size_t size, struct timer_options *opts)
 	return rv;
 }
 
+/* Say which keys the recording has no values for. */
+void timer_row_view__check_keys(struct timer_row_view *rv)
+{
+	struct timer_table *table = &rv->opts->table;
+	FILE *fp = timer_table__is_text(table) ? table->fp : stderr;
+	u64 recorded = rv->view.an->arming_sample_type;
+
+	if (table->keys & TIMER_KEY_CGROUP && !(recorded & PERF_SAMPLE_CGROUP))
+		fputs("This recording has no cgroups: the kernel needs CONFIG_CGROUP_PERF.\n\n", fp);
+	if (table->keys & (TIMER_KEY_CALLER | TIMER_KEY_SITE | TIMER_KEY_STACKS) &&
+	    !(recorded & PERF_SAMPLE_CALLCHAIN))
+		fputs("This recording has no stacks: record with -g.\n\n", fp);
+}
+
 /* The rows that have a @score, the worst first. A @limit of 0 is none. */
 void timer_row_view__table(struct timer_row_view *rv, const char *title,
 			   const struct timer_column *text, timer_score_fn score, size_t limit)
 {
 	struct timer_table *table = &rv->opts->table;
-	size_t nr = timer_rows__sort(&rv->rows, score);
+	size_t nr = timer_rows__sort(&rv->rows, score, rv->order);
 	size_t shown = limit ? min(nr, limit) : nr;
+	char name[32], heading[256];
 
+	/* A title names its table, and after a semicolon the usual order. */
+	if (rv->order) {
+		timer_column__name(rv->order, name, sizeof(name));
+		snprintf(heading, sizeof(heading), "%.*s; by %s", (int)strcspn(title, ";"), title,
+			 name);
+		title = heading;
+	}
 	timer_table__begin(table, "timers", title, text, timer_row_data);
-	for (size_t i = 0; i < shown; i++)
+	for (size_t i = 0; i < shown; i++) {
 		timer_table__row(table, rv->rows.rows[i]);
+		if (timer_table__is_text(table))
+			timer_row__print_stacks(rv->rows.rows[i], table->fp);
+	}
 	if (shown < nr && timer_table__is_text(table))
 		fprintf(table->fp, "(%zu more)\n", nr - shown);
 	timer_table__end(table);
+	timer_row_view__check_keys(rv);
 }

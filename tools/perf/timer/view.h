@@ -9,14 +9,21 @@
 struct timer_options {
 	struct timer_table	table;
 	unsigned int		top;		/* 0 for the view's default */
+	const char		*order;
+	const char		*top_view;
 	bool			print_lat, print_runtime, cancelled, churn, hist;
+	bool			stacks, folded;
 };
 
+/* These return NULL, and say why, if an option does not suit the view. */
 struct timer_view *timer_report__new(struct timer_options *opts);
 struct timer_view *timer_latency__new(struct timer_options *opts);
 struct timer_view *timer_wakeups__new(struct timer_options *opts);
 struct timer_view *timer_timehist__new(struct timer_options *opts);
-struct timer_view *timer_perfetto__new(FILE *fp);
+struct timer_view *timer_perfetto__new(FILE *fp, s64 min_delay);
+
+double timer_latency__score(const struct timer_row *row);
+double timer_wakeups__score(const struct timer_row *row);
 
 /* view.c */
 extern const char * const timer_type_names[];
@@ -32,11 +39,15 @@ struct timer_row_view {
 	struct timer_view	view;
 	struct timer_options	*opts;
 	struct timer_rows	rows;
+	/* The column to sort by, or NULL */
+	const struct timer_column *order;
 };
 
-void *timer_row_view__new(size_t size, struct timer_options *opts);
+void *timer_row_view__new(size_t size, struct timer_options *opts,
+			  const struct timer_column *text);
 void timer_row_view__add(struct timer_view *view, const struct timer_instance *inst);
 void timer_row_view__free(struct timer_view *view);
+void timer_row_view__check_keys(struct timer_row_view *rv);
 void timer_row_view__table(struct timer_row_view *rv, const char *title,
 			   const struct timer_column *text, timer_score_fn score, size_t limit);
 
@@ -56,12 +67,16 @@ void timer_quality__print(struct timer_analysis *an, struct timer_table *table);
 	TIMER_COLUMN(struct timer_instance, name, width, ENUM, member, 0, names)
 
 /* The text columns that say which row it is */
-#define ROW_FUNCTION(width)	ROW_KEY("Function", width, TEXT, function, FUNCTION, NULL)
+#define ROW_FUNCTION(width) \
+	TIMER_COLUMN(struct timer_row, "Function", width, TEXT, label, TIMER_KEY_FUNCTION, NULL)
+#define ROW_SITE		ROW_KEY("Site", 36, TEXT, site, SITE, NULL)
 #define ROW_CALLER		ROW_KEY("Caller", 24, TEXT, caller, CALLER, NULL)
 #define ROW_TIMER		ROW_KEY("Timer", 18, ADDR, addr, TIMER, NULL)
 #define ROW_TYPE		ROW_KEY("Type", 14, ENUM, type, TYPE, timer_type_names)
 #define ROW_SHORT_TYPE		ROW_KEY("Type", 7, ENUM, type, TYPE, timer_short_type_names)
-#define ROW_OWNER		ROW_KEY("Armed by", 15, TEXT, owner, OWNER, NULL)
+#define ROW_CGROUP		ROW_KEY("Cgroup", 28, TEXT, cgroup, CGROUP, NULL)
+#define ROW_OWNER \
+	ROW_KEY("Armed by", 15, TEXT, owner, OWNER | TIMER_KEY_COMM, NULL)
 #define ROW_PID			ROW_KEY("PID", 7, ID, pid, OWNER, NULL)
 #define ROW_TID			ROW_KEY("TID", 7, ID, tid, TID, NULL)
 #define ROW_CPU			ROW_KEY("CPU", 4, ID, cpu, CPU, NULL)

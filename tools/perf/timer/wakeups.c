@@ -30,14 +30,14 @@ struct wakeups {
 };
 
 static const struct timer_column rows_text[] = {
-	ROW_FUNCTION(21), ROW_CALLER, ROW_TIMER,
+	ROW_KEY("Function", 21, TEXT, function, FUNCTION, NULL), ROW_SITE, ROW_CALLER, ROW_TIMER,
 	ROW_KEY("Class", 10, ENUM, class, FUNCTION, timer_class_names),
-	ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Wakes/s", 7, REAL, wakeup_rate),
 	ROW("Woke", 6, COUNT, woke_cpu),
 	ROW("Shared", 6, COUNT, piggybacked),
-	ROW("Slept", 6, NS, idle.avg),
-	ROW("Slack", 6, NS, granted.avg),
+	ROW("Slept\navg", 6, NS, idle.avg),
+	ROW("Slack\navg", 6, NS, granted.avg),
 	ROW("Pinned", 6, MAYBE, pinned),
 	{}
 };
@@ -101,12 +101,17 @@ static void wakeups__instance(struct timer_view *view, const struct timer_instan
 	timer_row_view__add(view, inst);
 }
 
-static void wakeups__idle_event(struct timer_view *view, const struct timer_event *ev)
+static void wakeups__event(struct timer_view *view, const struct timer_event *ev)
 {
 	struct wakeups *w = to_wakeups(view);
-	struct cpu_counts *counts = cpu_counts(w, ev->cpu);
 	int bit = ffs(ev->flags) - 1;
+	struct cpu_counts *counts;
 
+	if (ev->kind != TIMER_EV_IDLE && ev->kind != TIMER_EV_REPROGRAM &&
+	    ev->kind != TIMER_EV_TICK_STOP)
+		return;
+
+	counts = cpu_counts(w, ev->cpu);
 	if (ev->kind == TIMER_EV_IDLE)
 		counts->exits += timer_event__is_idle_exit(ev);
 	else if (ev->kind == TIMER_EV_REPROGRAM)
@@ -169,7 +174,7 @@ static void print_blockers(struct wakeups *w, struct timer_table *table)
 	timer_table__end(table);
 }
 
-static double by_wakeups(const struct timer_row *row)
+double timer_wakeups__score(const struct timer_row *row)
 {
 	if (!row->woke_cpu && !row->piggybacked)
 		return NAN;
@@ -182,8 +187,8 @@ static void wakeups__print(struct timer_view *view, struct timer_analysis *an)
 	struct timer_table *table = &w->rv.opts->table;
 
 	timer_rows__finish(&w->rv.rows, timer_analysis__duration(an));
-	timer_row_view__table(&w->rv, "Wake-ups of idle CPUs (times are averages)",
-			      rows_text, by_wakeups, w->rv.opts->top);
+	timer_row_view__table(&w->rv, "Wake-ups of idle CPUs",
+			      rows_text, timer_wakeups__score, w->rv.opts->top);
 	if (!table->sep) {
 		print_cpus(w, an, table);
 		print_blockers(w, table);
@@ -202,10 +207,12 @@ static void wakeups__free(struct timer_view *view)
 
 struct timer_view *timer_wakeups__new(struct timer_options *opts)
 {
-	struct wakeups *w = timer_row_view__new(sizeof(*w), opts);
+	struct wakeups *w = timer_row_view__new(sizeof(*w), opts, rows_text);
 
+	if (!w)
+		return NULL;
 	w->rv.view.instance = wakeups__instance;
-	w->rv.view.idle_event = wakeups__idle_event;
+	w->rv.view.event = wakeups__event;
 	w->rv.view.print = wakeups__print;
 	w->rv.view.free = wakeups__free;
 	return &w->rv.view;

@@ -13,3 +13,5 @@ export PYTHONDONTWRITEBYTECODE=1
 
 python3 "$here/timer/pairing.py" "$SCRATCH"
 python3 "$here/timer/output.py" "$SCRATCH"
+python3 "$here/timer/gaps.py" "$SCRATCH"
+python3 "$here/timer/causes.py" "$SCRATCH"

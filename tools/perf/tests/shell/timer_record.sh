@@ -14,7 +14,7 @@ export PYTHONDONTWRITEBYTECODE=1
 [ -n "${PERF_TEST_STEP_CLOCK:-}" ] || skip_all "it steps the clock: set PERF_TEST_STEP_CLOCK"
 [ "$(id -u)" = 0 ] || skip_all "needs root"
 grep -q 'resolution: *1 nsecs' /proc/timer_list || skip_all "needs high-resolution timers"
-cc -O2 -o "$SCRATCH/user-oracle" "$here/timer/user-oracle.c" || skip_all "needs a compiler"
+bash "$here/timer/build.sh" "$SCRATCH" || skip_all "needs a compiler and a static C library"
 
 hz=$(zcat -f /proc/config.gz "/boot/config-$(uname -r)" 2>/dev/null |
 	sed -n 's/^CONFIG_HZ=//p' | head -n 1) || :
@@ -26,6 +26,13 @@ if grep -q reason /sys/kernel/tracing/events/timer/timer_cancel/format; then
 	traits+=(patched)
 fi
 
-bash "$here/timer/record.sh" "$SCRATCH" "${TIMER_MODULE:-}" oracles
-python3 "$here/timer/oracle.py" "$SCRATCH" live "$hz" "${traits[@]}" oracles
+steps=(oracles)
+[ "$(nproc)" = 1 ] || steps+=(gaps causes threshold)
+[ ! -e /sys/fs/cgroup/cgroup.procs ] || [[ ${traits[*]} != *patched* ]] || steps+=(owners)
+! command -v tmux >/dev/null || steps+=(terminal)
+
+bash "$here/timer/record.sh" "$SCRATCH" "${TIMER_MODULE:-}" "${steps[@]}"
+for script in oracle modes spikes; do
+	python3 "$here/timer/$script.py" "$SCRATCH" live "$hz" "${traits[@]}" "${steps[@]}"
+done
 python3 "$here/timer/output.py" "$SCRATCH" "$SCRATCH/oracles.data" "$SCRATCH/kallsyms"

@@ -13,10 +13,12 @@ US, MS, SECOND = 10**3, 10**6, 10**9
 
 class Recording:
     def __init__(self, path, kallsyms):
-        self.path, self.kallsyms = str(path), str(kallsyms)
+        self.path, self.kallsyms = str(path), kallsyms and str(kallsyms)
 
     def run(self, view, *args, **kwargs):
-        command = [PERF, "timer", view, "-f", "-i", self.path, "--kallsyms", self.kallsyms, *args]
+        command = [PERF, "timer", view, "-f", "-i", self.path, *args]
+        if self.kallsyms:
+            command[3:3] = ["--kallsyms", self.kallsyms]
         if "input" not in kwargs:
             kwargs["stdin"] = subprocess.DEVNULL
         return subprocess.run(command, capture_output=True, check=False, **kwargs)

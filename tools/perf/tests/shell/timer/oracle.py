@@ -6,37 +6,15 @@ The machine can be held up at any point, so times are only bracketed.
 """
 
 import collections
-import functools
 import json
 import os
-import pathlib
 import re
-import subprocess
-import sys
 
-from harness import MS, PERF, SECOND, US, Recording, Skip, expect, one, run_tests, select
+from harness import MS, PERF, SECOND, US, Skip, expect, one, run_tests, select
+from recorded import (DIR, HZ, LOWRES, NAME, PATCHED, PERIODIC, TESTS, needs, output, script,
+                      view)
 
-DIR, NAME, HZ, TRAITS = pathlib.Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), sys.argv[4:]
 TICK = SECOND // HZ
-PATCHED, LOWRES, PERIODIC = (trait in TRAITS for trait in ("patched", "lowres", "periodic"))
-TESTS = []
-
-
-def needs(*traits):
-    def register(test):
-        if all(trait in TRAITS for trait in traits):
-            TESTS.append(test)
-        return test
-    return register
-
-
-def recording(name):
-    return Recording(DIR / f"{name}.data", DIR / "kallsyms")
-
-
-@functools.cache
-def view(name, *args):
-    return recording(name).json(*args)
 
 
 def instances(**wanted):
@@ -54,17 +32,6 @@ def log(name):
         key = re.match(r"[a-z_ ]*", line)[0]
         lines[key.strip()].append([int(word) for word in line[len(key):].split()])
     return lines
-
-
-def output(perf, command, name, *args, **env):
-    result = subprocess.run([perf, *command.split(), "-f", "-i", DIR / f"{name}.data", *args],
-                            stdin=subprocess.DEVNULL, capture_output=True, check=True,
-                            env={**os.environ, **env})
-    return result.stdout.decode(errors="replace")
-
-
-def script(perf, name, *args):
-    return output(perf, "script", name, *args, LD_PRELOAD=DIR / "no-plugins.so")
 
 
 @needs("oracles")

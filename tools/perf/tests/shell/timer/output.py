@@ -15,7 +15,7 @@ import sys
 
 from harness import (MS, PERF, SECOND, US, Recording, Skip, expect, one, run_tests, select,
                      tests_in)
-from stream import DELETE, STOCK, T0, TICK, Stream
+from stream import DEFERRABLE, DELETE, STOCK, T0, TICK, Stream
 
 DIR = pathlib.Path(sys.argv[1])
 TICK_PHASE = 12
@@ -66,12 +66,13 @@ def test_csv():
         assert len(rows) == len(objects) > 0, view
         for row, item in zip(rows, objects):
             flat = {}
+            item.pop("held_by", None)
             for name, value in item.items():
                 flat.update({f"{name}_{k}": v for k, v in value.items()}
                             if isinstance(value, dict) else {name: value})
             assert list(row) == list(flat)
             for name, value in flat.items():
-                if isinstance(value, str) and not value.isprintable():
+                if isinstance(value, str) and (not value.isprintable() or "\\" in value):
                     continue  # The two formats escape it differently: see test_names().
                 got = row[name] if isinstance(value, str) else json.loads(row[name] or "null")
                 assert got == value, (name, row[name], value)
@@ -85,10 +86,21 @@ def test_names():
     expect(one(recording.json("report")["timers"], type="TIMER"),
            owner='=a,"\\\n\x1b[2J\ufffd\xe9')
     rows = list(csv.DictReader(io.StringIO(recording.text("report", "-x", ","))))
-    expect(one(rows, type="TIMER"), owner="'=a,\"\\\\n\\x1b[2J\\xff\xe9", armed="1")
+    expect(one(rows, type="TIMER"), owner="'=a,\"\\\\\\n\\x1b[2J\\xff\xe9", armed="1")
     for view in VIEWS:
         assert "\x1b" not in recording.text(*view)
     json.loads(recording.text("report", "--trace-json"))
+
+
+def test_csv_is_unambiguous():
+    "names that differ do so in CSV too"
+    names = (b"a\n", b"a\\n", b"=a", b"'=a", b'a"', b'a\\"')
+    s = Stream()
+    for i, name in enumerate(names):
+        s.comm(100 + i, name)
+        s.hr_start(i, MS, addr=0x100 * i, tid=100 + i)
+    rows = csv.DictReader(io.StringIO(s.write(DIR).text("report", "-x", ",")))
+    assert len({row["owner"] for row in rows}) == len(names)
 
 
 def test_apostrophe():
@@ -112,6 +124,72 @@ def test_filters():
         result = recording.json("report", *args)
         assert [row["function"] for row in result["timers"]] == wanted, (args, result)
         expect(result["quality"], armed=3)
+
+
+def test_labels():
+    "text says which figures are maxima, and which timers are deferrable"
+    s = mixture()
+    s.wheel_start(4 * TICK, 5, addr=0x2100, function="other", flags=DEFERRABLE)
+    s.wheel_expire(90 * TICK, 5, addr=0x2100, function="other")
+    recording = s.write(DIR)
+    for view in (["report"], ["report", "--print-lat"], ["latency"]):
+        assert recording.text(*view).count("(deferrable)") == 1, view
+    assert recording.text("latency").splitlines()[3].split() == "max p99 max max max".split()
+
+
+def test_comm():
+    "--comm selects by a thread's or its process's name, and says if there is none"
+    s = mixture()
+    s.comm(11, b"a-thread-of-ali", pid=10)
+    s.hr_start(4 * TICK, 5 * TICK, addr=0x1100, tid=11, tgid=10)
+    recording = s.write(DIR)
+    for name, armed in (("bob", 1), ("ali*", 3), ("a-thread-of-alice,bob", 2), ("nobody", 0)):
+        expect(recording.json("report", "--comm", name)["quality"], selected=armed)
+        assert ("matches none" in recording.text("latency", "--comm", name)) == (not armed)
+
+
+def test_command_first():
+    "the timers of the recorder's command and of its children come first"
+    s = Stream()
+    s.fork(0, 11, 10)
+    for due, late, tid in ((MS, 900, 20), (2 * MS, 5, 11), (3 * MS, 7, 10)):
+        s.hr_start(due - 100, due, tid=tid)
+        s.hr_expire(due + late, due)
+    s.notes("command 10")
+    result = s.write(DIR).json("latency")
+    for table in ("timers", "worst"):
+        assert [row["pid"] for row in result[table]] == [10, 11, 20]
+
+
+def test_keys_and_order():
+    "-s comm joins the runs of a program, and --order sorts by any column"
+    s = mixture()
+    for tid in range(100, 140):
+        s.comm(tid, b"sleep")
+        s.hr_start(4 * TICK, 5 * TICK, addr=0x100 * tid, tid=tid)
+    recording = s.write(DIR)
+    for order, wanted in (("armed", "sleep alice bob"), ("Late max", "bob alice sleep"),
+                          ("late", "bob alice sleep"), ("late_ns.max", "bob alice sleep"),
+                          ("armed_by", "alice bob sleep")):
+        rows = recording.json("report", "-s", "comm", "--order", order)["timers"]
+        assert [row["owner"] for row in rows] == wanted.split(), order
+    expect(rows[2], armed=40, pid=None)
+    recording.refuses("Invalid --order 'size'", "report", "--order", "size")
+    assert "no cgroups" in recording.text("report", "-s", "cgroup")
+
+
+def test_folded():
+    "report -g and --folded count the stacks, and a name cannot add a frame"
+    s = Stream()
+    s.comm(10, b"a;b\n")
+    for i, stack in enumerate(("culprit caller", "culprit caller", "other")):
+        s.hr_start(i, MS, addr=0x100 * i, stack=stack)
+    recording = s.write(DIR)
+    assert recording.text("report", "--folded") == (
+        "a:b\\n;caller;culprit;fn 2\na:b\\n;other;fn 1\n")
+    assert "\n        2 x culprit\n            caller\n" in recording.text("report", "-g")
+    assert one(recording.json("report", "-g")["timers"])["stacks"][0] == {
+        "armed": 2, "stack": "caller;culprit"}
 
 
 def test_distant_time():
@@ -173,10 +251,28 @@ def test_tick_phase():
     assert b"tick_phase = %d ns" % (T0 - s.j0 * TICK) in text, text[-500:]
 
 
+def test_usage():
+    "perf timer alone explains its commands"
+    text = subprocess.run([PERF, "timer"], capture_output=True, text=True, check=False).stderr
+    explained = {line.split()[0] for line in text.splitlines() if len(line.split()) > 4}
+    assert {"record", "report", "latency", "wakeups", "timehist", "top"} <= explained, text
+
+
 def test_abbreviations():
     "record knows the options of perf record by their abbreviations too"
-    for option, words in (("--per-thr", "--per-thread would miss"), ("--outp", "needs a value")):
+    for option, words in (("--per-thr", "--per-thread would miss"), ("--outp", "needs a value"),
+                          ("--comm=x", "need --threshold")):
         result = subprocess.run([PERF, "timer", "record", "--dry-run", option], cwd=DIR,
+                                capture_output=True, check=False)
+        assert result.returncode and words in result.stderr.decode(), result.stderr
+
+
+def test_bad_threshold():
+    "record --threshold refuses at once what it could not do at the spike"
+    for args, words in (("10", "Invalid --threshold"), ("1ms --history 1K", "Invalid --history"),
+                        ("1ms -o none/x", "Cannot write none/x"), ("1ms -o -", "plain file"),
+                        ("1ms -C x", "Invalid --cpu"), ("1ms -z", "only these go with")):
+        result = subprocess.run([PERF, "timer", "record", "--threshold", *args.split()], cwd=DIR,
                                 capture_output=True, check=False)
         assert result.returncode and words in result.stderr.decode(), result.stderr
 
@@ -188,7 +284,7 @@ def test_bad_files():
     whole = pathlib.Path(real().path).read_bytes()
     pipe = pathlib.Path(mixture().write(DIR).path).read_bytes()
     cases = [(b"", "is empty"), (b"not this\n" * 50, "not a perf data file"),
-             (whole[:48] + bytes(8) + whole[56:], "was killed"), (pipe[:-9], "cut off")]
+             (whole[:48] + bytes(8) + whole[56:], "was killed"), (pipe[:3000], "cut off")]
     cases += [(whole[:size], "cut off") for size in (12, 60, 300, len(whole) // 2, len(whole) - 1)]
     for data, words in cases:
         pathlib.Path(bad.path).write_bytes(data)
@@ -198,6 +294,18 @@ def test_bad_files():
     s = Stream(events=["sched:sched_switch"])
     s.event("sched:sched_switch", SECOND)
     s.write(DIR).refuses("has no timer events", "report")
+
+
+def test_cut_pipe():
+    "a pipe that is cut off is read up to the cut, and says so"
+    recording = mixture().write(DIR)
+    expect(recording.json("report")["quality"], cut_off=False)
+    path = pathlib.Path(recording.path)
+    path.write_bytes(path.read_bytes()[:-1])
+    result = recording.json("timehist")
+    expect(result["quality"], cut_off=True, armed=3, cancelled=0, pending=0, discarded=1)
+    expect(one(result["instances"], function="other"), late_ns=900)
+    assert "is cut off" in recording.text("report")
 
 
 def test_damage():

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # record.sh DIR MODULE STEP...: leave each step's recording and logs in DIR, for
-# oracle.py. DIR holds the user-oracle program. MODULE, built from module/, may be "".
+# oracle.py and its like. DIR holds what build.sh builds.
+# MODULE, built from module/, may be "".
 # The steps "refusals" and "hotplug" change the machine for good.
 # shellcheck source-path=SCRIPTDIR
 
@@ -63,6 +64,50 @@ step_modes() {
 	wait $! || true
 }
 
+step_bpf() {
+	"$out/workload" bpf "$(cat /sys/kernel/tracing/events/timer/hrtimer_expire_entry/id)" \
+		perf timer record -N -B -q -o bpf.data -- "$out/workload" sleep sleeper 50 1000
+}
+
+step_gaps() {
+	local work=$out/workload file pid
+
+	record --overwrite -m 4 -o overwrite.data -- taskset 2 "$work" sleep sleeper 300 1000
+
+	taskset 2 "$work" sleep outsider 100000 5000 &
+	unshare -pf --mount-proc perf timer record -N -B -q --wakeups -C 1 -o namespace.data \
+		-- "$work" sleep insider 40 5000
+	kill $!
+	wait $! || true
+
+	# It is still busy while the recording starts and stops.
+	"$work" churn 100000000 &
+	record --threads -z -o threads.data -- "$work" churn 3000
+	kill $!
+	wait $! || true
+
+	# Stopped, the recorder loses events in its first file. The second is quiet.
+	mkfifo control ack
+	perf timer record -N -B -m 128 --no-symbols --switch-output --control fifo:control,ack \
+		-o switch 2>waiting.log &
+	pid=$!
+	echo ping >control
+	head -n 1 ack >/dev/null
+	kill -STOP $pid
+	taskset 1 "$work" churn 3000
+	kill -CONT $pid
+	kill -USR2 $pid
+	until grep -q 'Dump switch' waiting.log; do
+		sleep 0.1
+	done
+	sleep 0.1
+	kill -INT $pid
+	wait $pid || true
+	for file in switch.*; do
+		mv "$file" "$file.data"
+	done
+}
+
 step_top() {
 	cyclictest -q -i 20000 -t 1 >/dev/null &
 	until [ "$(find /proc/$!/task -mindepth 1 -maxdepth 1 | wc -l)" = 2 ]; do
@@ -71,6 +116,47 @@ step_top() {
 	perf timer top -d 0.5 -n 2 >top.txt
 	kill $!
 	wait $! || true
+}
+
+load_hog() {
+	[ -e /sys/kernel/debug/timer_hog ] || insmod "${module%/*}/timer_hog.ko"
+}
+
+step_causes() {
+	local causes=(task relay slack)
+
+	if [ -n "$module" ]; then
+		load_hog
+		causes+=(irqs_off preempt_off bh_off hrtimer wheel tasklet irq ipi irq_work idle
+			irqs_off+task)
+	fi
+	record --causes -m 2048 -o causes.data -- "$out/planted" 3 "${causes[@]}"
+}
+
+step_owners() {
+	local root=/sys/fs/cgroup group
+
+	# Until it has any other controller, that hierarchy gives perf only its root.
+	if ! grep -q . $root/cgroup.controllers; then
+		root=$(mktemp -d)
+		mount -t cgroup -o perf_event none "$root"
+	fi
+	group=$root/timer-test-$$
+	record -g --marks -o sites.data -- sh -ec "$out/sites
+		mkdir $group
+		perf mark moved
+		echo \$\$ >$group/cgroup.procs
+		exec $out/workload sleep member 2 1000"
+	rmdir "$group"
+}
+
+# A hog of 60 ms is over the threshold, and the host may hold us up for as long.
+step_threshold() {
+	perf timer record --threshold 40ms --history 256K --spikes 2 -C 1 --comm task -o spike \
+		-- "$out/planted" 1000 task 2>spikes.log
+	mv spike.1 spike1.data
+	mv spike.2 spike2.data
+	perf timer record --threshold 1000s -o none.data -- "$out/planted" 1 task 2>none.log
 }
 
 step_refusals() {
@@ -99,16 +185,21 @@ step_hotplug() {
 	record -o hotplug.data -- taskset 1 sh -ec "echo strand >$oracle
 		echo 0 >/sys/devices/system/cpu/cpu1/online
 		echo rescue >$oracle"
+	record -o online.data -- sh -c 'echo 1 >/sys/devices/system/cpu/cpu1/online'
 }
 
 run_step() {
 	"step_$1"
-	cp ./*.{data,log,json,txt} "$out/"
+	cp -r ./*.{data,log,json,txt} "$out/"
 }
 
 shopt -s nullglob
 for step; do
-	check "$step ran" run_step "$step"
+	if [ "$step" = terminal ]; then
+		bash "$(dirname "$0")/top.sh" "$out/workload" || touch "$SCRATCH/.failed"
+	else
+		check "$step ran" run_step "$step"
+	fi
 done
 grep -i ' t ' /proc/kallsyms >"$SCRATCH/kallsyms"
 cp "$SCRATCH/kallsyms" "$out/"

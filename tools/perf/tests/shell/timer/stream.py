@@ -15,9 +15,12 @@ DEFERRABLE = 0x80000
 DELETE, REARM, EXPIRE, MIGRATE = range(4)
 
 FUNCTIONS = ("_text fn other hrtimer_wakeup tick_nohz_handler hrtick delayed_work_timer_fn "
-             "some_work timerfd_tmrproc it_real_fn _etext").split()
+             "some_work timerfd_tmrproc it_real_fn asm_sysvec_apic_timer_interrupt __schedule "
+             "preempt_schedule _raw_spin_unlock_irq __local_bh_enable_ip culprit caller "
+             "_etext").split()
 
 # Each field is NAME:TYPE, with the oldest kernel that has it after another colon.
+# An underscore at the end of a name keeps it apart from an argument of event().
 EVENTS = {
     "timer:hrtimer_setup": "hrtimer:L clockid:i mode:I",
     "timer:hrtimer_start": "hrtimer:L function:L expires:q softexpires:q mode:I was_armed:B:1 "
@@ -38,13 +41,29 @@ EVENTS = {
     "timer:itimer_expire": "which:i pid:i now:Q",
     "timer:tick_stop": "success:i dependency:i",
     "workqueue:workqueue_queue_work": "work:L function:L",
-    "sched:sched_waking": "pid:i",
-    "sched:sched_switch": "prev_pid:i next_pid:i",
+    "sched:sched_waking": "comm:16s pid:i prio:i target_cpu:i",
+    "sched:sched_switch": "prev_comm:16s prev_pid:i prev_prio:i next_comm:16s next_pid:i "
+                          "next_prio:i",
+    "sched:sched_migrate_task": "pid:i dest_cpu:i",
+    "sched:sched_process_exit": "comm:16s",
+    "cpuhp:cpuhp_enter": "cpu_:I target:i idx:i",
     "power:cpu_idle": "state:I cpu_id:I",
 }
+CAUSES = {
+    "irq:irq_handler_entry": "name_:16s",
+    "irq:irq_handler_exit": "irq:i",
+    "irq:softirq_raise": "vec:I",
+    "irq:softirq_entry": "vec:I",
+    "irq:softirq_exit": "vec:I",
+    "irq:tasklet_entry": "func:L",
+    "irq:tasklet_exit": "func:L",
+    "irq_vectors:irq_work_entry": "vector:i",
+    "nmi:nmi_handler": "handler:L delta_ns:q",
+}
 COMMON = "common_type:H common_flags:B common_preempt_count:B common_pid:i "
-C_TYPES = {"B": "u8", "H": "u16", "I": "u32", "Q": "u64", "i": "s32", "q": "s64"}
-SAMPLE_TYPE = 1 << 16 | 1 << 1 | 1 << 2 | 1 << 7 | 1 << 10  # IDENTIFIER, TID, TIME, CPU, RAW
+C_TYPES = {"B": "u8", "H": "u16", "I": "u32", "Q": "u64", "i": "s32", "q": "s64", "16s": "char"}
+# IDENTIFIER, TID, TIME, CALLCHAIN, CPU and RAW
+SAMPLE_TYPE = 1 << 16 | 1 << 1 | 1 << 2 | 1 << 5 | 1 << 7 | 1 << 10
 
 
 def pad(data):
@@ -55,10 +74,10 @@ class Stream:
     """Times are nanoseconds after T0. Jiffy `self.j0` begins at T0."""
 
     def __init__(self, kernel=PATCHED, bits=64, j0=5_000_000_000, params=True,
-                 monotonic=True, resolution=1, events=tuple(EVENTS)):
+                 monotonic=True, resolution=1, events=tuple(EVENTS), overwrite=False):
         self.kernel, self.bits, self.j0 = kernel, bits, j0
         self.params, self.monotonic, self.resolution = params, monotonic, resolution
-        self.events, self.records = list(events), []
+        self.events, self.records, self.overwrite = list(events), [], overwrite
         self.text = 0xffffffff81000000 if bits == 64 else 0xc1000000
         for tid, name in ((10, b"alice"), (20, b"bob"), (30, b"migration/1")):
             self.comm(tid, name)
@@ -87,25 +106,46 @@ class Stream:
         body = self.pack("HHIQQ", 1, 0, 8, param, value % 2**64)
         self.records.append(self.record(23, body + self.trailer(-2 * MS)))
 
+    def update(self, kind, body):
+        self.records.append(self.record(78, self.pack("QQ", kind, 1) + pad(body)))
+
+    def notes(self, *notes):
+        self.update(5, "".join(f"{note}\0" for note in notes).encode())
+
+    def fork(self, time, tid, parent):
+        body = self.pack("IIIIQ", tid, parent, tid, parent, T0 + time)
+        self.records.append(self.record(7, body + self.trailer(time)))
+
+    def mark(self, time, text):
+        body = self.pack("HHIQ", 2, 0, len(text), 0) + pad(text)
+        self.records.append(self.record(23, body + self.trailer(time)))
+
+    def address(self, function):
+        return self.text + 0x100 * FUNCTIONS.index(function)
+
     def fields(self, name):
-        for field in (COMMON + EVENTS[name]).split():
+        for field in (COMMON + {**EVENTS, **CAUSES}[name]).split():
             field, code, since = (field + ":0").split(":")[:3]
             if int(since) <= self.kernel:
                 yield field, code.replace("L", "Q" if self.bits == 64 else "I")
 
-    def event(self, name, time, cpu=0, tid=10, ctx=TASK, tgid=None, **values):
+    def event(self, name, time, cpu=0, tid=10, ctx=TASK, tgid=None, global_tid=None,
+              stack="", **values):
         if name not in self.events:
             return
         number = self.events.index(name) + 1
-        values.update(common_type=number, common_flags=ctx, common_pid=tid)
-        if values.get("function"):
-            values["function"] = self.text + 0x100 * FUNCTIONS.index(values["function"])
+        values.update(common_type=number, common_flags=ctx, common_pid=global_tid or tid)
+        for field in ("function", "func", "handler"):
+            if values.get(field):
+                values[field] = self.address(values[field])
+        chain = [self.address(function) + 8 for function in stack.split()]
         raw = b""
         for field, code in self.fields(name):
-            value = values.get(field, 0)
+            value = values.get(field, b"" if code == "16s" else 0)
             raw += self.pack(code, value if code.islower() else value % 256**struct.calcsize(code))
         raw += bytes(-(len(raw) + 4) % 8)
-        body = self.pack("QiiQIII", number, tgid or tid, tid, T0 + time, cpu, 0, len(raw))
+        body = self.pack(f"QiiQIIQ{len(chain)}QI", number, tgid or tid, tid, T0 + time, cpu, 0,
+                         len(chain), *chain, len(raw))
         self.records.append(self.record(9, body + raw, misc=1))
 
     def hr_start(self, time, expires, slack=0, addr=0x1000, function="fn", offset=0, clockid=1,
@@ -164,7 +204,8 @@ class Stream:
         offset = 0
         for field, code in self.fields(name):
             size = struct.calcsize(code)
-            text += (f"\tfield:{C_TYPES[code]} {field};\toffset:{offset};\tsize:{size};"
+            declared = field.rstrip("_") + "[16]" * (code == "16s")
+            text += (f"\tfield:{C_TYPES[code]} {declared};\toffset:{offset};\tsize:{size};"
                      f"\tsigned:{int(code.islower())};\n" + "\n" * (field == "common_pid"))
             offset += size
         return (text + '\nprint fmt: "event"\n').encode()
@@ -181,7 +222,8 @@ class Stream:
         return self.record(66, self.pack("II", len(data), 0)) + data
 
     def attr(self, number):
-        flags = 1 << 18 | self.monotonic << 25  # sample_id_all, use_clockid
+        # sample_id_all, use_clockid and write_backward
+        flags = 1 << 18 | self.monotonic << 25 | self.overwrite << 27
         attr = self.pack("IIQQQQQ", 2, 96, number, 1, SAMPLE_TYPE, 0, flags)
         return self.record(64, attr + bytes(44) + self.pack("iQ", self.monotonic, number))
 
