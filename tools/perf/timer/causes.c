@@ -112,7 +112,7 @@ static struct timer_cause section(struct walk *w, enum timer_cause_kind kind,
 
 	timer_stack__resolve(&stack, &w->p->names, span ? span->stack : NULL);
 	i = timer_stack__find(&stack, 0, timer_interrupt_entries);
-	if ((i < stack.nr) != (kind == TIMER_CAUSE_IRQS_OFF))
+	if (kind == TIMER_CAUSE_IRQS_OFF ? i == stack.nr : i < stack.nr)
 		return UNKNOWN;
 
 	first = i < stack.nr ? i + 1 : 0;
@@ -242,12 +242,12 @@ static void look_back(struct walk *w, const struct timer_span *span, s64 end)
 		w->bh = span;
 }
 
-static void walk_stage(struct walk w, enum stage stage, int cpu, s64 from, s64 to)
+static void walk_stage(struct walk w, enum stage which, int cpu, s64 from, s64 to)
 {
 	const struct timer_span *span;
 	s64 end = INT64_MAX;
 
-	w.stage = stage;
+	w.stage = which;
 	w.from = from;
 	w.to = to;
 	for (size_t age = 0; from < min(end, to) && (span = timer_holders__span(w.p, cpu, age));

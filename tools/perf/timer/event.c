@@ -21,9 +21,8 @@
 #define MAYBE(member, has)		MAYBE_AS(#member, member, has)
 
 /* x86 handles these apart from the interrupts of devices. */
-#define VECTOR(name)									\
-	{ "irq_vectors", name "_entry", TIMER_EV_IRQ_ENTRY, TIMER_SET_CAUSES, false, {} },	\
-	{ "irq_vectors", name "_exit", TIMER_EV_IRQ_EXIT, TIMER_SET_CAUSES, false, {} }
+#define VECTOR(name, kind) \
+	{ "irq_vectors", name, TIMER_EV_##kind, TIMER_SET_CAUSES, false, {} }
 
 const struct timer_tracepoint timer_tracepoints[] = {
 	{ "timer", "hrtimer_expire_entry", TIMER_EV_ENTRY, TIMER_SET_EXPIRY, false, {
@@ -88,6 +87,8 @@ const struct timer_tracepoint timer_tracepoints[] = {
 
 	{ "sched", "sched_migrate_task", TIMER_EV_MIGRATE, TIMER_SET_WAKEUPS, false, {
 		AS("pid", task), AS("dest_cpu", target_cpu) } },
+	{ "task", "task_newtask", TIMER_EV_NEW_TASK, TIMER_SET_EXPIRY, false, {
+		AS("pid", task), MAYBE_AS("comm", name, TIMER_HAS_NAME) } },
 	{ "cpuhp", "cpuhp_enter", TIMER_EV_HOTPLUG, TIMER_SET_EXPIRY, false, {
 		AS("cpu", target_cpu), AS("idx", state), AS("target", target_state) } },
 	{ "sched", "sched_process_exit", TIMER_EV_TASK_EXIT, TIMER_SET_OVERWRITE, false, {
@@ -96,11 +97,15 @@ const struct timer_tracepoint timer_tracepoints[] = {
 	{ "irq", "irq_handler_entry", TIMER_EV_IRQ_ENTRY, TIMER_SET_CAUSES, false, {
 		MAYBE(name, TIMER_HAS_NAME) } },
 	{ "irq", "irq_handler_exit", TIMER_EV_IRQ_EXIT, TIMER_SET_CAUSES, false, {} },
-	VECTOR("local_timer"),
-	VECTOR("reschedule"),
-	VECTOR("call_function"),
-	VECTOR("call_function_single"),
-	{ "irq_vectors", "irq_work_entry", TIMER_EV_IRQ_WORK, TIMER_SET_CAUSES, false, {} },
+	VECTOR("local_timer_entry", IRQ_ENTRY),
+	VECTOR("local_timer_exit", IRQ_EXIT),
+	VECTOR("reschedule_entry", IRQ_ENTRY),
+	VECTOR("reschedule_exit", IRQ_EXIT),
+	VECTOR("call_function_entry", IRQ_ENTRY),
+	VECTOR("call_function_exit", IRQ_EXIT),
+	VECTOR("call_function_single_entry", IRQ_ENTRY),
+	VECTOR("call_function_single_exit", IRQ_EXIT),
+	VECTOR("irq_work_entry", IRQ_WORK),
 	{ "csd", "csd_function_entry", TIMER_EV_IRQ_ENTRY, TIMER_SET_CAUSES, false, {
 		AS("func", function) } },
 	{ "csd", "csd_function_exit", TIMER_EV_IRQ_EXIT, TIMER_SET_CAUSES, false, {} },

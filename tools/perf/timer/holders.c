@@ -280,9 +280,10 @@ void timer_holders__event(struct timer_pairing *p, const struct timer_event *ev)
 	static const struct timer_span unknown = { .kind = TIMER_CAUSE_UNKNOWN };
 	struct holders_cpu *cpu;
 
-	while (ev->cpu >= p->nr_holders) {
-		p->holders = timer__resize(p->holders, p->nr_holders + 1, sizeof(*cpu));
-		memset(&p->holders[p->nr_holders++], 0, sizeof(*cpu));
+	if (ev->cpu >= p->nr_holders) {
+		p->holders = timer__resize(p->holders, ev->cpu + 1, sizeof(*cpu));
+		memset(p->holders + p->nr_holders, 0, (ev->cpu + 1 - p->nr_holders) * sizeof(*cpu));
+		p->nr_holders = ev->cpu + 1;
 	}
 	cpu = &p->holders[ev->cpu];
 	catch_up(p, cpu, ev);

@@ -473,6 +473,10 @@ void timer_pairing__event(struct timer_pairing *p, const struct timer_event *ev)
 	case TIMER_EV_WORK:
 		handle_work(p, frame, ev);
 		return;
+	case TIMER_EV_NEW_TASK:
+		if (ev->has & TIMER_HAS_NAME)
+			timer_names__set_task(&p->names, ev->task, ev->name);
+		return;
 	case TIMER_EV_HOTPLUG:
 		handle_hotplug(p, ev);
 		return;

@@ -36,10 +36,10 @@ static struct perfetto *to_perfetto(struct timer_view *view)
 
 static struct track_cpu *get_cpu(struct perfetto *pf, int cpu)
 {
-	while (cpu >= pf->nr_cpus) {
-		pf->cpus = timer__resize(pf->cpus, pf->nr_cpus + 1, sizeof(*pf->cpus));
+	if (cpu >= pf->nr_cpus)
+		pf->cpus = timer__resize(pf->cpus, cpu + 1, sizeof(*pf->cpus));
+	while (cpu >= pf->nr_cpus)
 		pf->cpus[pf->nr_cpus++] = (struct track_cpu) {};
-	}
 	return &pf->cpus[cpu];
 }
 

@@ -17,7 +17,7 @@
 /* -1 stays free for "no task". */
 static int outside(int global)
 {
-	return -2 - (global & INT_MAX >> 1);
+	return -2 - (global & (INT_MAX / 2));
 }
 
 /* A task that has not run yet is taken for an outside one. Its event may tell its name. */
@@ -53,9 +53,13 @@ void timer_pidns__translate(struct timer_names *names, struct timer_event *ev)
 		ev->pid = ev->tid;
 	}
 
+	/* Its global number may have been another task's. */
+	if (ev->kind == TIMER_EV_NEW_TASK)
+		hashmap__delete(&names->local_tids, (int)ev->task, NULL, NULL);
 	if (ev->kind == TIMER_EV_SWITCH)
 		ev->prev_task = local_tid(names, ev->prev_task, named ? ev->prev_name : NULL);
 	if (ev->kind == TIMER_EV_SWITCH || ev->kind == TIMER_EV_WAKING ||
-	    ev->kind == TIMER_EV_MIGRATE || ev->kind == TIMER_EV_ITIMER_EXPIRE)
+	    ev->kind == TIMER_EV_MIGRATE || ev->kind == TIMER_EV_NEW_TASK ||
+	    ev->kind == TIMER_EV_ITIMER_EXPIRE)
 		ev->task = local_tid(names, ev->task, named ? ev->name : NULL);
 }

@@ -171,7 +171,8 @@ static void print_text(FILE *fp, const struct quality *q, unsigned int lacks)
 		fputs("  Nothing is paired across a loss, and counts are too low: record with a larger -m\n",
 		      fp);
 	if (q->missed > 0 && !q->most_missed)
-		fputs("  Only hrtimer_rearm was missed, which counts reprograms of the hardware\n", fp);
+		fputs("  Only hrtimer_rearm was missed, which counts reprograms of the hardware\n",
+		      fp);
 	else if (q->missed > 0)
 		fprintf(fp, "  BPF or recursion hid hits, most of them of %s: figures may be wrong\n",
 			q->most_missed);

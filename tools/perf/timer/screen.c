@@ -11,7 +11,7 @@
 #include "timer/screen.h"
 #include "timer/table.h"
 
-#define ESCAPE		'\033'
+#define ESCAPE		0x1b
 #define HOME		"\033[H"
 #define CLEAR_LINE	"\033[2K"
 

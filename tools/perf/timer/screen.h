@@ -9,7 +9,8 @@
 /* Besides characters, timer_screen__key() returns these. */
 enum {
 	TIMER_SCREEN_NONE = -1,
-	TIMER_SCREEN_REDRAW = 256,		/* The terminal has a new size, or was used by others. */
+	/* The terminal has a new size, or was used by others. */
+	TIMER_SCREEN_REDRAW = 256,
 	TIMER_SCREEN_LEFT,
 	TIMER_SCREEN_RIGHT,
 };

@@ -108,7 +108,7 @@ void timer_row__print_folded(const struct timer_row *row, FILE *fp)
 	const struct timer_stack_count *all = row->stacks.rows;
 
 	for (size_t i = 0; i < row->stacks.nr; i++) {
-		const char *parts[] = {
+		const char * const parts[] = {
 			row->key.cgroup, row->key.owner, all[i].stack ?: "[unknown]",
 			row->key.function,
 		};

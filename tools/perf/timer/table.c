@@ -482,7 +482,7 @@ static void to_word(const char *name, char *buf, size_t size)
 {
 	snprintf(buf, size, "%s", name);
 	for (; *buf; buf++)
-		*buf = strchr(" \n.", *buf) ? '_' : tolower(*buf);
+		*buf = strchr("\n. ", *buf) ? '_' : tolower(*buf);
 }
 
 void timer_column__name(const struct timer_column *col, char *buf, size_t size)
@@ -510,8 +510,11 @@ const struct timer_column *timer_columns__find(const struct timer_column *column
 	return begins;
 }
 
-#define DESCENDING(type, a, b) \
-	((*(const type *)(a) < *(const type *)(b)) - (*(const type *)(a) > *(const type *)(b)))
+#define DESCENDING(type, a, b) ({			\
+	const type *first = (a), *second = (b);		\
+							\
+	(*first < *second) - (*first > *second);	\
+})
 
 /* For qsort(). Names and IDs ascend, amounts descend, and what is unknown comes last. */
 int timer_column__compare(const struct timer_column *col, const void *a, const void *b)

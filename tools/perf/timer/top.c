@@ -21,14 +21,15 @@
 /* Lines on the screen that are not rows */
 #define FRAME_LINES	7
 
-#define KEY_COLUMNS									\
-	ROW_KEY("Function", 21, TEXT, function, FUNCTION, NULL), ROW_CALLER, ROW_TIMER,	\
-	TIMER_COLUMN(struct timer_row, "Type", 7, ENUM, kind, TIMER_KEY_TYPE,		\
-		     timer_short_type_names),						\
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU
+/* A name is cut on a screen, so the type says which timers are deferrable. */
+#define TOP_FUNCTION	ROW_KEY("Function", 21, TEXT, function, FUNCTION, NULL)
+#define TOP_TYPE \
+	TIMER_COLUMN(struct timer_row, "Type", 7, ENUM, kind, TIMER_KEY_TYPE, \
+		     timer_short_type_names)
 
 static const struct timer_column timers_text[] = {
-	KEY_COLUMNS,
+	TOP_FUNCTION, ROW_CALLER, ROW_TIMER, TOP_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Arms/s", 7, REAL, armed_rate),
 	ROW("Fires/s", 7, REAL, expired_rate),
 	ROW("Wakes/s", 7, REAL, wakeup_rate),
@@ -39,7 +40,8 @@ static const struct timer_column timers_text[] = {
 };
 
 static const struct timer_column latency_text[] = {
-	KEY_COLUMNS,
+	TOP_FUNCTION, ROW_CALLER, ROW_TIMER, TOP_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Count", 5, COUNT, late.nr),
 	ROW("Delay\nmax", 6, NS, delay.max),
 	ROW("Delay\np99", 6, NS, delay.p99),
@@ -52,7 +54,8 @@ static const struct timer_column latency_text[] = {
 };
 
 static const struct timer_column wakeups_text[] = {
-	KEY_COLUMNS,
+	TOP_FUNCTION, ROW_CALLER, ROW_TIMER, TOP_TYPE,
+	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Wakes/s", 7, REAL, wakeup_rate),
 	ROW("Shared", 6, COUNT, piggybacked),
 	ROW("Slept\navg", 6, NS, idle.avg),

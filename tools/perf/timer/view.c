@@ -224,7 +224,7 @@ void timer_row_view__check_keys(struct timer_row_view *rv)
 	u64 recorded = rv->view.an->arming_sample_type;
 
 	if (table->keys & TIMER_KEY_CGROUP && !(recorded & PERF_SAMPLE_CGROUP))
-		fputs("This recording has no cgroups: the kernel needs CONFIG_CGROUP_PERF.\n\n", fp);
+		fputs("This recording has no cgroups: it takes CONFIG_CGROUP_PERF.\n\n", fp);
 	if (table->keys & (TIMER_KEY_CALLER | TIMER_KEY_SITE | TIMER_KEY_STACKS) &&
 	    !(recorded & PERF_SAMPLE_CALLCHAIN))
 		fputs("This recording has no stacks: record with -g.\n\n", fp);

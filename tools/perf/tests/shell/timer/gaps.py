@@ -118,6 +118,14 @@ def test_namespace():
     expect(result["quality"], pid_namespace=True)
 
 
+def test_kernel_thread():
+    "a new kernel thread has its own name, which no COMM record gives"
+    s = Stream()
+    s.event("task:task_newtask", 0, pid=77, comm=b"worker")
+    sleeps(s, [MS], tid=77)
+    expect(one(s.write(DIR).json("report")["timers"]), owner="worker")
+
+
 def test_overwrite():
     "overwritten rings are reported for the span that they share, with the names of the dead"
     s = Stream(overwrite=True)

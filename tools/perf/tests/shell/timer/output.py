@@ -134,7 +134,7 @@ def test_labels():
     recording = s.write(DIR)
     for view in (["report"], ["report", "--print-lat"], ["latency"]):
         assert recording.text(*view).count("(deferrable)") == 1, view
-    assert recording.text("latency").splitlines()[3].split() == "max p99 max max max".split()
+    assert recording.text("latency").splitlines()[3].split() == ["max", "p99"] + ["max"] * 3
 
 
 def test_comm():

@@ -46,6 +46,7 @@ EVENTS = {
                           "next_prio:i",
     "sched:sched_migrate_task": "pid:i dest_cpu:i",
     "sched:sched_process_exit": "comm:16s",
+    "task:task_newtask": "pid:i comm:16s",
     "cpuhp:cpuhp_enter": "cpu_:I target:i idx:i",
     "power:cpu_idle": "state:I cpu_id:I",
 }
