@@ -21,7 +21,8 @@ EXPECTED = {
 
 def theirs(report, parts):
     "The sum of those lines, in nanoseconds"
-    return sum(float(us) * US for us in re.findall(rf"^  (?:{parts})\b.* ([\d.]+) us", report, re.M))
+    found = re.findall(rf"^  (?:{parts})\b.* ([\d.]+) us", report, re.M)
+    return sum(float(us) * US for us in found)
 
 
 def compare(cause):

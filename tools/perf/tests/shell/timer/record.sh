@@ -93,16 +93,16 @@ step_gaps() {
 	pid=$!
 	echo ping >control
 	head -n 1 ack >/dev/null
-	kill -STOP $pid
+	kill -STOP "$pid"
 	taskset 1 "$work" churn 3000
-	kill -CONT $pid
-	kill -USR2 $pid
+	kill -CONT "$pid"
+	kill -USR2 "$pid"
 	until grep -q 'Dump switch' waiting.log; do
 		sleep 0.1
 	done
 	sleep 0.1
-	kill -INT $pid
-	wait $pid || true
+	kill -INT "$pid"
+	wait "$pid" || true
 	for file in switch.*; do
 		mv "$file" "$file.data"
 	done
@@ -137,7 +137,7 @@ step_owners() {
 	local root=/sys/fs/cgroup group
 
 	# Until it has any other controller, that hierarchy gives perf only its root.
-	if ! grep -q . $root/cgroup.controllers; then
+	if ! grep -q . "$root/cgroup.controllers"; then
 		root=$(mktemp -d)
 		mount -t cgroup -o perf_event none "$root"
 	fi
