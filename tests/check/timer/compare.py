@@ -20,9 +20,9 @@ EXPECTED = {
 
 
 def theirs(report, parts):
-    "The sum of those lines, in nanoseconds"
+    "The largest of those lines, in nanoseconds"
     found = re.findall(rf"^  (?:{parts})\b.* ([\d.]+) us", report, re.M)
-    return sum(float(us) * US for us in found)
+    return max(float(us) * US for us in found)
 
 
 def compare(cause):
