@@ -4,6 +4,7 @@
 #define FUZZ_SDT_CHECK_H
 
 #include <assert.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 #include <api/fs/tracing_path.h>
 #include <internal/lib.h>
+#include <linux/string.h>
 
 #include "build-id.h"
 #include "probe-event.h"
@@ -24,12 +26,24 @@
 
 #define IDENTIFIER	"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define NUMBER		"(0[0-7]*|[1-9][0-9]{0,18})"
-#define SOURCE		"(%[a-z][a-z0-9]+|\\\\-?" NUMBER "|@\\+-?" NUMBER ")"
-#define VALUE		"(" SOURCE "|[+-]" NUMBER "\\(" SOURCE "\\))"
-#define INTEGER		VALUE ":([sux](8|16|32|64)|b8@8/16)"
-#define STRING		"\\+0\\(" VALUE "\\):string"
+#define REGISTER	"%[a-z][a-z0-9]+"
+#define INDEXED		"(" REGISTER "\\+)?" REGISTER "\\*(1|2|4|8|16)"
+#define SOURCE		"(" REGISTER "|" INDEXED "|\\\\-?" NUMBER "|@\\+-?" NUMBER ")"
+#define MEMORY		"([+-]" NUMBER "\\(){1,8}" SOURCE "\\){1,8}"
+#define TYPE		"[sux](8|16|32|64)"
+#define INTEGER		"(" SOURCE "|" MEMORY "):(" TYPE "|b8@8/16)"
+#define STRING		MEMORY ":(string|" TYPE "\\[[1-9][0-9]?\\])"
 
 static regex_t fetch_syntax;
+
+/* Keep the search for a missing marker out of the system's libraries. */
+DIR *opendir(const char *path)
+{
+	int fd = strstarts(path, "/usr/") || !strcmp(path, "/opt") ? -1 :
+		 open(path, O_RDONLY | O_DIRECTORY);
+
+	return fd < 0 ? NULL : fdopendir(fd);
+}
 
 /* With these paths, perf neither mounts a tracefs nor finds one. */
 static void set_up(void)

@@ -148,12 +148,40 @@ static void try_filter(const char *filter)
 	struct sdt_marker *marker = list_first_entry(&two_sites, struct sdt_marker, node);
 
 	for (int i = 0; i < marker->nr_probes; i++) {
-		char *rewritten = sdt_marker__filter_for(marker, &marker->probes[i], filter);
+		struct strbuf fields = STRBUF_INIT;
+		char *rewritten = sdt_marker__filter_for(marker, &marker->probes[i], filter,
+							 &fields);
 
-		assert(rewritten);
+		assert(rewritten && !fields.len);
 		assert(!strcmp(rewritten, filter) || (i == 0 && strstr(filter, "arg2")));
 		free(rewritten);
 	}
+}
+
+/* A filter on text with a length and on an array is refused, or names neither afterwards. */
+static void try_block_filter(const char *filter)
+{
+	struct strbuf added = STRBUF_INIT;
+	struct sdt_marker *marker;
+	struct sdt_field fields[2];
+	LIST_HEAD(markers);
+
+	sdt_field__init(&fields[0], "text", "arg2", "string[arg1]");
+	sdt_field__init(&fields[1], "bytes", "+8(arg2)", "x8[4]");
+	sdt_markers__find(&markers, &files, "app", "tick");
+	marker = list_first_entry(&markers, struct sdt_marker, node);
+
+	if (!sdt_marker__select(marker, fields, ARRAY_SIZE(fields)) &&
+	    !sdt_marker__prepare_filter(marker, filter)) {
+		char *rewritten;
+
+		sdt_marker__limit_text(marker);
+		rewritten = sdt_marker__filter_for(marker, marker->probes, filter, &added);
+		assert(rewritten && !strstarts(rewritten, "text") && !strstarts(rewritten, "bytes"));
+		free(rewritten);
+	}
+	strbuf_release(&added);
+	sdt_markers__delete(&markers);
 }
 
 int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
@@ -180,8 +208,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	try_probe(text);
 	if (*text)
 		try_as_path(text);
-	if (filter)
+	if (filter) {
 		try_filter(filter);
+		try_block_filter(filter);
+	}
 	free(text);
 	return 0;
 }

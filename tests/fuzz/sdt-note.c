@@ -94,14 +94,17 @@ static void define_all(struct list_head *files, const char *type)
 	list_for_each_entry(marker, &markers, node) {
 		if (sdt_marker__select(marker, fields, ARRAY_SIZE(fields)))
 			continue;
+		sdt_marker__limit_text(marker);
 		sdt_marker__unify_constants(marker);
 		sdt_marker__warn(marker);
 
 		for (int i = 0; i < marker->nr_probes; i++) {
+			const struct sdt_probe *probe = &marker->probes[i];
 			struct strbuf line = STRBUF_INIT;
 
-			if (!sdt_marker__define(marker, &marker->probes[i], marker->group,
-						marker->event, PROGRAM, &line))
+			if (!sdt_site__define(probe->site, marker->group, marker->event, PROGRAM,
+					      &line) &&
+			    !sdt_marker__add_fields(marker, probe, /*counting=*/false, &line))
 				check_definition(line.buf);
 			strbuf_release(&line);
 		}
@@ -117,7 +120,8 @@ static void check_sites(const struct sdt_file *file, const u8 *data, size_t size
 		const struct sdt_site *site = &file->sites[i];
 
 		if (!site->problem)
-			assert(site->offset < size && (!x86 || data[site->offset] == 0x90));
+			assert(site->offset < size &&
+			       (!x86 || data[site->offset - (data[site->offset] == 0x66)] == 0x90));
 		if (site->semaphore)
 			sdt_semaphore__shadow(file->elf, site->semaphore);
 	}
@@ -135,7 +139,7 @@ int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const char * const types[] = { NULL, "string", "s8", "x64" };
+	static const char * const types[] = { NULL, "ustring", "string[arg1]", "s8", "x8[9]" };
 	static const struct print_callbacks lister = { .print_event = check_listed };
 	static struct image image;
 	struct sdt_file *file;

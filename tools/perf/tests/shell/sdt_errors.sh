@@ -69,11 +69,59 @@ bad_events() {
 	bad_event "type is string" '%oracle:tick(arg1:float)'
 	bad_event 'narrower than that' '%oracle:tick(arg1:u64)'
 	bad_event 'not a pointer' '%oracle:tick(arg1:string)'
+	bad_event 'an address: it is not a pointer' '%oracle:tick(+8(arg1))'
+	bad_event 'not a pointer' '%oracle:tick(arg1:symbol)'
+	bad_event "lack their '\)'" '%oracle:text(+8(arg1)'
+	bad_event 'at most 6 pointers' '%oracle:text(+0(+0(+0(+0(+0(+0(+0(arg1))))))))'
+	bad_event 'at most 1 GB' '%oracle:text(+99999999999999999999(arg1))'
+	bad_event 'has no arg3' '%oracle:text(arg1:string[arg3])'
+	bad_event '1 to 3000 bytes' '%oracle:text(arg1:string[0])'
+	bad_event '1 to 3000 bytes' '%oracle:text(arg1:string/3001)'
+	bad_event '1 to 3000 bytes' '%oracle:text(arg1:x64[376])'
+	bad_event "a '\]' is missing" '%oracle:text(arg1:string[arg2)'
+	bad_event 'something follows' '%oracle:text(arg1:symbol[2])'
+}
+
+bad_filter() {
+	refuses "$1" perf stat -e "%oracle:text$2" --filter "$3" "$ORACLE"
+}
+
+bad_filters() {
+	bad_filter 'Its fields: arg1, arg2. Arguments count from arg1' '' 'arg0 == 1'
+	bad_filter 'names arg2, which is not a field' '(arg1,n=arg2)' 'n > 0 && arg2 == 1'
+	bad_filter 'arg1 is a number.*arg1:string' '' 'arg1 == "hello"'
+	bad_filter 'arg1 is text' '(arg1:string)' 'arg1 == 5'
+	bad_filter 'takes only ==' '(arg1:string[arg2])' 'arg1 ~ "*d"'
+	bad_filter 'is an array' '(arg1:x8[4])' 'arg1[4] == 0'
+}
+
+arm64_indexed() {
+	contains "$(perf list sdt "$BIN/arm64" | xargs)" \
+		'%arm:indexed [^%]*arg1:u64, ?arg2:s8, ?arg3:unavailable'
+}
+
+lists_by_name() {
+	contains "$(HOME=$PWD perf list sdt 2>&1)" "'perf list sdt PROGRAM'"
+	contains "$(PATH=$BIN:$PATH perf list sdt oracle)" '%oracle:tick'
+	contains "$(LD_LIBRARY_PATH=$BIN perf list sdt libgold-O0.so)" '%oracle:tick'
+	contains "$(perf list sdt "$BIN/matrix/bfd-shared-O2" | xargs)" \
+		'/libbfd-O2.so: %oracle:constants'
+}
+
+lists_process() {
+	serve "$BIN/matrix/bfd-shared-O2" serve
+	contains "$(perf list sdt -p "$server" | xargs)" '/libbfd-O2.so: %oracle:constants'
+	contains "$(perf list --raw-dump -p "$server")" '%oracle:tick'
+	refuses 'No such process' perf list sdt -p 99999999
 }
 
 check "perf list sdt FILE shows arguments, and caches nothing" lists
+check "perf list sdt takes nothing, a command, a library, or a program's libraries" lists_by_name
+check "perf list sdt -p" lists_process
 check "perf list --json keeps a note's text harmless" lists_json
 check "damaged notes are named" damaged
 check "an unknown marker shows near matches and the files searched" unknown
 check "bad events are refused, each with its cause" bad_events
+check "bad filters are refused, each with what to type" bad_filters
+check "arm64's indexed operands" arm64_indexed
 finish

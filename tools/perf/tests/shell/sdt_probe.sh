@@ -51,7 +51,7 @@ not_a_nop() {
 
 dropped() {
 	odd lost 'lost arg5=-2'
-	contains "$(<added)" 'arg1 \(8@\(%rax,%rdx,8\)\) is left out: uprobes cannot read'
+	contains "$(<added)" 'arg1 \(8@%gs:8\(%rax\)\) is left out: uprobes cannot read'
 	contains "$(<added)" 'arg2 \(4@%fs:-4\) is left out'
 	contains "$(<added)" 'arg3 .* no type of its size'
 	contains "$(<added)" 'arg4 .* symbol is not in the file'
@@ -67,9 +67,18 @@ underscores() {
 	contains "$(<"$UPROBES")" '^p:sdt_oracle/many__sites '
 }
 
+i386() {
+	add i386 %sdt_i386:constants %sdt_i386:globals
+	record -e 'sdt_i386:*' "$BIN/i386"
+	equal "$(samples)" 'constants arg1=-5 arg2=4000000000 arg3=-3 arg4=255
+globals arg1=-11 arg2=22 arg3=33'
+}
+
 arm64() {
 	equal "$(HOME=$PWD perf probe -x "$BIN/arm64" -D %sdt_arm:operands | cut -d' ' -f3-)" \
 		'arg1=+8(%x0):s32 arg2=%x30:u64 arg4=+12(%sp):s32 arg5=\30:s32 arg6=-4(%x29):s32'
+	equal "$(HOME=$PWD perf probe -x "$BIN/arm64" -D %sdt_arm:stack | cut -d' ' -f3-)" \
+		'arg1=%sp:u64'
 }
 
 s390() {
@@ -126,6 +135,7 @@ check "perf probe: %ah is the high byte" odd high 'high arg1=18 arg2=52'
 check "perf probe: %xmm0 does not cost the probe" odd vector 'vector arg2=-2'
 check "perf probe: nor does a malformed register" odd stray 'stray arg2=-2'
 check "perf probe: a double shows as bits" odd float 'float arg1=0x3ff8000000000000'
+check "perf probe: 32-bit constants, and globals by way of the GOT" i386
 check "perf probe: arm64 operands" arm64
 check "perf probe: s390 operands" s390
 check "perf probe: powerpc operands" powerpc

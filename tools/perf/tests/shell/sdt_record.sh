@@ -58,6 +58,9 @@ plain"
 counts() {
 	equal "$(count -e %oracle:many__sites -e '%oracle:[ci]*' "$ORACLE" | sort)" \
 		$'1 sdt_oracle:constants\n2 sdt_oracle:integers\n4 sdt_oracle:many__sites'
+}
+
+repeats() {
 	equal "$(count -r 2 -e sdt_oracle:guarded "$BIN/matrix/lld-pie-O2")" "1 sdt_oracle:guarded"
 }
 
@@ -144,6 +147,8 @@ libstdcxx() {
 	record -e %libstdcxx:throw "$BIN/throw"
 	equal "$(wc -l <out)" 3
 	equal "$(samples)" "$(<out)"
+	record -e '%libstdcxx:throw(type=arg2:symbol)' "$BIN/throw"
+	contains "$(samples)" '^throw type=(typeinfo for int|_ZTIi)'
 }
 
 # check_with FILE MARKER NAME COMMAND: not every distribution builds FILE with markers.
@@ -156,7 +161,8 @@ check_with() {
 }
 
 for program in "$BIN"/matrix/*; do
-	check "every argument matches the oracle: ${program##*/}" matches_oracle "$program"
+	check_on "$program" "every argument matches the oracle: ${program##*/}" \
+		matches_oracle "$program"
 done
 check "a stripped program without a build-id loses only its globals" stripped
 check "a 32-bit program" compat
@@ -169,6 +175,7 @@ check "names, types and strings from registers" named "$ORACLE"
 check "names, types and strings from the stack" named "$BIN/matrix/bfd-pie-O0"
 check "odd names, operands and semaphores" odd_notes
 check "perf stat counts a marker's sites as one" counts
+check_on "$BIN/matrix/lld-pie-O2" "perf stat -r raises the semaphore each time" repeats
 check "filters, also on an argument that a site lacks" filters
 check "globs in groups, and modifiers" groups
 check "call chains, and terms after a path" callchains

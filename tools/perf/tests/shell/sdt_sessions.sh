@@ -129,7 +129,7 @@ no_permission() {
 no_uprobes() {
 	refuses 'CONFIG_UPROBE_EVENTS' unshare -m sh -c \
 		"mount -t tmpfs none ${UPROBES%/*} && mount -t tmpfs none /sys/kernel/debug &&
-		exec perf stat -e %oracle:tick $ORACLE"
+		exec perf record -o data -e %oracle:tick $ORACLE"
 }
 
 wrapper=()
@@ -139,7 +139,8 @@ check "-p: a file that was replaced" deleted
 check "-p: a file in another mount namespace" container
 check "-a finds a running process" system_wide
 for program in bfd-pie lld-pie lld-shared; do
-	check "a command's semaphore comes down: $program" comes_down "$BIN/matrix/$program-O2"
+	check_on "$BIN/matrix/$program-O2" "a command's semaphore comes down: $program" \
+		comes_down "$BIN/matrix/$program-O2"
 done
 check "two sessions, and a user's own probes" two_sessions
 check "nothing stays after Ctrl-C" interrupted

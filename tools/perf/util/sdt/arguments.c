@@ -10,10 +10,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "hashmap.h"
 #include "internal.h"
+#include "strbuf.h"
 
 #define UNSUPPORTED	"uprobes cannot read this kind of operand"
 
@@ -26,59 +29,109 @@ u64 sdt_arg__extend(const struct sdt_arg *arg, u64 value)
 	return arg->is_signed ? (u64)((s64)value >> shift) : value >> shift;
 }
 
-static const char *sdt_file__find_symbol(const struct sdt_file *file, const char *name,
-					 size_t len, u64 *addr)
+/* A symbol's name ends before its version, and an operand's before its offset or register. */
+static size_t symbol_length(const char *name)
 {
-	const char *problem = "its symbol is not in the file, which may be stripped";
+	return strcspn(name, "@+-(");
+}
+
+static size_t symbol_hash(long key, void *ctx __maybe_unused)
+{
+	const char *name = (const char *)key;
+	size_t hash = 0;
+
+	for (size_t i = symbol_length(name); i--;)
+		hash = hash * 31 + name[i];
+	return hash;
+}
+
+static bool symbol_equal(long a, long b, void *ctx __maybe_unused)
+{
+	size_t len = symbol_length((const char *)a);
+
+	return len == symbol_length((const char *)b) &&
+	       !strncmp((const char *)a, (const char *)b, len);
+}
+
+/* Return the first symbol table of @type, or NULL. Its names are in section *@strings. */
+Elf_Data *sdt_file__symbol_table(const struct sdt_file *file, u32 type, size_t *strings)
+{
 	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
-	GElf_Sym sym;
 
 	while ((scn = elf_nextscn(file->elf, scn))) {
-		Elf_Data *data;
-
-		/*
-		 * .dynsym would not do: an exported variable can have the name
-		 * of the static one that the note means.
-		 */
-		if (!gelf_getshdr(scn, &shdr) || shdr.sh_type != SHT_SYMTAB)
-			continue;
-
-		data = elf_getdata(scn, NULL);
-		for (int i = 0; gelf_getsym(data, i, &sym); i++) {
-			const char *found = elf_strptr(file->elf, shdr.sh_link, sym.st_name);
-
-			if (!found || strncmp(found, name, len) ||
-			    (found[len] && found[len] != '@'))
-				continue;
-			if (sym.st_shndx == SHN_UNDEF || sym.st_shndx == SHN_ABS ||
-			    GELF_ST_TYPE(sym.st_info) == STT_TLS)
-				continue;
-			if (!problem && *addr != sym.st_value)
-				return "several symbols have its name";
-
-			*addr = sym.st_value;
-			problem = NULL;
+		if (gelf_getshdr(scn, &shdr) && shdr.sh_type == type) {
+			*strings = shdr.sh_link;
+			return elf_getdata(scn, NULL);
 		}
+	}
+	return NULL;
+}
+
+static int sdt_file__index_symbols(struct sdt_file *file, Elf_Data *table, size_t strings)
+{
+	struct hashmap *symbols = hashmap__new(symbol_hash, symbol_equal, NULL);
+	GElf_Sym sym;
+
+	if (IS_ERR(symbols))
+		return -ENOMEM;
+
+	for (long i = 0; gelf_getsym(table, i, &sym); i++) {
+		const char *name = elf_strptr(file->elf, strings, sym.st_name);
+
+		if (!name || sym.st_shndx == SHN_UNDEF || sym.st_shndx == SHN_ABS ||
+		    GELF_ST_TYPE(sym.st_info) == STT_TLS)
+			continue;
+		if (hashmap__append(symbols, name, i)) {
+			hashmap__free(symbols);
+			return -ENOMEM;
+		}
+	}
+	file->symbols = symbols;
+	return 0;
+}
+
+static const char *sdt_file__find_symbol(struct sdt_file *file, const char *name, u64 *addr)
+{
+	const char *problem = "its symbol is not in the file, which may be stripped";
+	struct hashmap_entry *entry;
+	size_t strings = 0;
+	GElf_Sym sym;
+	/* In .dynsym, an exported variable can have the name of the static one that is meant. */
+	Elf_Data *table = sdt_file__symbol_table(file, SHT_SYMTAB, &strings);
+
+	if (!file->symbols && sdt_file__index_symbols(file, table, strings))
+		return "out of memory";
+
+	hashmap__for_each_key_entry(file->symbols, entry, (long)name) {
+		gelf_getsym(table, entry->value, &sym);
+		if (!problem && *addr != sym.st_value)
+			return "several symbols have its name";
+
+		*addr = sym.st_value;
+		problem = NULL;
 	}
 	return problem;
 }
 
 /* Add the address of the operand's symbol to its number. */
-static const char *sdt_operand__resolve(struct sdt_operand *op, const struct sdt_file *file)
+static const char *sdt_operand__resolve(struct sdt_operand *op, const struct sdt_site *site,
+					bool *assumed)
 {
-	static const char got_name[] = "_GLOBAL_OFFSET_TABLE_";
+	struct sdt_file *file = site->file;
 	const char *problem;
 	u64 addr = 0, got = 0;
 
 	if (!op->relative && !op->from_got && file->ehdr.e_type != ET_EXEC)
 		return UNSUPPORTED;
 
-	problem = sdt_file__find_symbol(file, op->symbol, op->symbol_len, &addr);
+	problem = sdt_file__find_symbol(file, op->symbol, &addr);
+	if (problem && !addr && sdt_site__find_exported(site, op, &addr, assumed))
+		problem = NULL;
 	if (problem && strstarts(op->symbol, ".L"))
 		return "the assembler kept no symbol for it";
 	if (!problem && op->from_got)
-		problem = sdt_file__find_symbol(file, got_name, strlen(got_name), &got);
+		problem = sdt_file__find_symbol(file, "_GLOBAL_OFFSET_TABLE_", &got);
 
 	op->number += addr - got;
 	return problem;
@@ -94,7 +147,7 @@ static const char *sdt_arg__locate(struct sdt_arg *arg, const struct sdt_site *s
 		return UNSUPPORTED;
 
 	if (op.symbol) {
-		const char *problem = sdt_operand__resolve(&op, site->file);
+		const char *problem = sdt_operand__resolve(&op, site, &arg->assumed);
 
 		if (problem)
 			return problem;
@@ -115,7 +168,7 @@ static const char *sdt_arg__locate(struct sdt_arg *arg, const struct sdt_site *s
 		if (op.high_byte)
 			strlcpy(arg->type, "b8@8/16", sizeof(arg->type));
 		scnprintf(arg->fetch, sizeof(arg->fetch), "%%%s", op.reg);
-	} else if (!*op.reg) {
+	} else if (!*op.reg && !*op.index) {
 		/*
 		 * The kernel adds @+N to the probe's address less the probe's file
 		 * offset. So N is not the symbol's own offset, and .bss is in reach.
@@ -126,7 +179,18 @@ static const char *sdt_arg__locate(struct sdt_arg *arg, const struct sdt_site *s
 		/* The kernel refuses the whole probe for one number that is too large. */
 		if ((s64)op.number != (s32)op.number)
 			return "its note is damaged";
-		scnprintf(arg->fetch, sizeof(arg->fetch), "%+d(%%%s)", (s32)op.number, op.reg);
+		/* The kernel adds the number after it has cut the rest to 32 bits. */
+		if (!*op.reg && sdt_file__word_size(site->file) == 4)
+			return UNSUPPORTED;
+
+		arg->indexed = *op.index;
+		if (arg->indexed)
+			scnprintf(arg->fetch, sizeof(arg->fetch), "%+d(%s%s%s%%%s*%d)",
+				  (s32)op.number, *op.reg ? "%" : "", op.reg, *op.reg ? "+" : "",
+				  op.index, op.scale);
+		else
+			scnprintf(arg->fetch, sizeof(arg->fetch), "%+d(%%%s)", (s32)op.number,
+				  op.reg);
 	}
 	return NULL;
 }
@@ -194,4 +258,17 @@ int sdt_site__parse_args(const struct sdt_site *site, struct sdt_arg args[SDT_MA
 		free(text);
 	}
 	return nr;
+}
+
+/* Append the fetch that follows the first @depth pointers, and goes @skip bytes past the last. */
+int sdt_arg__add_fetch(const struct sdt_arg *arg, int depth, int skip, struct strbuf *buf)
+{
+	int err = 0;
+
+	for (int i = depth - 1; !err && i >= 0; i--, skip = 0)
+		err = strbuf_addf(buf, "%+d(", arg->offsets[i] + skip);
+	err = err ?: strbuf_addstr(buf, arg->fetch);
+	for (int i = 0; !err && i < depth; i++)
+		err = strbuf_addch(buf, ')');
+	return err;
 }

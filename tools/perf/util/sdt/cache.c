@@ -39,6 +39,7 @@ static int probe_cache__add_sdt(struct probe_cache *pcache, struct sdt_marker *m
 	if (!entry->pev.group || !entry->pev.event || !entry->spev)
 		return -ENOMEM;
 
+	sdt_marker__drop_indexed(marker, /*always=*/true);
 	sdt_marker__keep_common_args(marker);
 	for (int i = 0; !ret && i < marker->nr_probes; i++) {
 		struct strbuf buf = STRBUF_INIT;

@@ -10,11 +10,14 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <api/fs/tracing_path.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
 #include "evsel.h"
 #include "parse-events.h"
+#include "pmu.h"
 #include "sdt.h"
 
 #define NAME_ENDS	":,{}/(@ \t\n"
@@ -53,10 +56,21 @@ static bool is_terms(const char *text)
 	return false;
 }
 
+/* The ')' that matches the '(' at @text, or NULL. */
+static const char *args_end(const char *text)
+{
+	for (int depth = 0; *text; text++) {
+		depth += (*text == '(') - (*text == ')');
+		if (!depth)
+			return text;
+	}
+	return NULL;
+}
+
 /* The arguments may follow the path too, but "lib (1).so" has none. */
 static bool is_args(const char *text)
 {
-	const char *end = *text == '(' ? strchr(text, ')') : NULL;
+	const char *end = *text == '(' ? args_end(text) : NULL;
 
 	return end && (ends_event(end + 1) || is_modifiers(end + 1) || is_terms(end + 1));
 }
@@ -70,8 +84,9 @@ static const char *skip_path(const char *text)
 
 static const char *skip_args(const char *text)
 {
-	text = strchrnul(text, ')');
-	return text + (*text == ')');
+	const char *end = args_end(text);
+
+	return end ? end + 1 : text + strlen(text);
 }
 
 /* How much of @text, which begins with '%', comes before the terms and modifiers. */
@@ -116,7 +131,7 @@ const char *sdt_spec__parse(struct sdt_spec *spec, const char *text)
 	for (text = end; *text; text = end) {
 		if (*text == '(' && !spec->args) {
 			end = skip_args(text);
-			if (end[-1] != ')')
+			if (!args_end(text))
 				return "the arguments lack their ')'";
 			spec->args = strndup(text + 1, end - text - 2);
 			if (!spec->args)
@@ -143,9 +158,88 @@ void sdt_spec__exit(struct sdt_spec *spec)
 	zfree(&spec->path);
 }
 
+/* bpftrace has usdt:FILE:PROVIDER:NAME, and lets the provider or the file be left out. */
+static void hint_for_usdt(char *rest)
+{
+	const char *file = strsep(&rest, ":"), *provider = strsep(&rest, ":"), *name = rest;
+
+	if (!name) {
+		name = provider ?: file;
+		file = provider ? file : "";
+		provider = "*";
+	}
+	if (!strcmp(file, "*"))
+		file = "";
+	fprintf(stderr, "perf writes that SDT marker as -e '%%%s:%s%s%s', and counts its arguments from arg1\n",
+		provider, name, *file ? "@" : "", file);
+}
+
+static void hint_for_tracepoint(char *event)
+{
+	const char *system = strsep(&event, ":");
+	char *dir;
+
+	if (!event || strpbrk(system, "%/*?") || !event[strspn(event, MODIFIERS)] ||
+	    !strcmp(system, "mem"))
+		return;
+
+	/* Where tracefs cannot be read, only a name in DTrace's style speaks for a marker. */
+	dir = get_events_file(system);
+	if (dir && access(dir, F_OK) && (errno == ENOENT || strstr(event, "__")))
+		fprintf(stderr, "If %s:%s is an SDT marker, write it as -e '%%%s:%s'\n", system,
+			event, system, event);
+	put_events_file(dir);
+}
+
+/* @events could not be parsed. Say how to write those of them that may be meant as markers. */
+void sdt_events__hint(const char *events)
+{
+	char *copy = strdup(events), *rest = copy, *event;
+
+	while ((event = strsep(&rest, ",{}"))) {
+		/* Its arguments have commas and colons. */
+		if (*event == '%' && strchr(event, '('))
+			break;
+
+		if (strstarts(event, "usdt:") || strstarts(event, "U:"))
+			hint_for_usdt(strchr(event, ':') + 1);
+		else
+			hint_for_tracepoint(event);
+	}
+	free(copy);
+}
+
 /* The parser's stand-in for SDT markers is a tracepoint that is named as the user wrote it. */
 bool evsel__is_unresolved_sdt(const struct evsel *evsel)
 {
 	return evsel->core.attr.type == PERF_TYPE_TRACEPOINT && evsel->name &&
 	       evsel->name[0] == '%';
+}
+
+/* Is @evsel an event of the marker that @text names, with or without its arguments and path? */
+bool evsel__is_sdt_named(const struct evsel *evsel, const char *text)
+{
+	const char *name = evsel->name;
+	size_t len;
+
+	if (*text++ != '%' || !name || !strstarts(name, "sdt_"))
+		return false;
+
+	if (!strstarts(text, "sdt_"))
+		name += strlen("sdt_");
+	len = strcspn(text, "(@");
+	return !strncmp(name, text, len) && !name[len];
+}
+
+/* A marker whose sites differ has several events, with one name. */
+bool evsel__same_sdt(const struct evsel *a, const struct evsel *b)
+{
+	return a->name && b->name && strstarts(a->name, "sdt_") && !strcmp(a->name, b->name);
+}
+
+/* Does @evsel count a marker through the uprobe PMU? Then it must not be inherited. */
+bool evsel__is_sdt_counter(const struct evsel *evsel)
+{
+	return evsel->name && strstarts(evsel->name, "sdt_") && evsel->pmu &&
+	       !strcmp(evsel->pmu->name, "uprobe");
 }

@@ -16,10 +16,11 @@
 #include <linux/zalloc.h>
 
 #include "debug.h"
-#include "dwarf-regs.h"
+#include "descendants.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "internal.h"
+#include "strbuf.h"
 #include "target.h"
 
 /**
@@ -48,7 +49,7 @@ struct resolver {
 	struct evsel		*last;
 };
 
-/* Split "[NAME=]argN[:TYPE],..." in place. Returns the number of fields. */
+/* Split "[NAME=]VALUE[:TYPE],..." in place. Returns the number of fields. */
 static int parse_fields(char *args, struct sdt_field fields[SDT_MAX_ARGS])
 {
 	char *text, *rest;
@@ -101,21 +102,15 @@ static struct evsel *next_evsel(struct resolver *r)
 	return evsel;
 }
 
-static int add_event(struct resolver *r, const struct sdt_marker *marker,
-		     const struct sdt_probe *model)
+/* Return the next event, under the marker's name, or NULL. */
+static struct evsel *add_evsel(struct resolver *r, const struct sdt_marker *marker)
 {
-	const struct sdt_uprobe *uprobe = sdt_uprobe__create(marker, model);
-	struct evsel *evsel;
+	struct evsel *evsel = next_evsel(r);
 
-	if (IS_ERR(uprobe))
-		return PTR_ERR(uprobe);
-
-	evsel = next_evsel(r);
 	if (!evsel)
-		return -EINVAL;
+		return NULL;
 	r->last = evsel;
 
-	evsel->core.attr.config = uprobe->id;
 	/* This loses no hit, and lets the tools do without the kernel's maps. */
 	if (!evsel->core.attr.exclude_user)
 		evsel->core.attr.exclude_kernel = 1;
@@ -123,8 +118,41 @@ static int add_event(struct resolver *r, const struct sdt_marker *marker,
 	zfree(&evsel->name);
 	if (asprintf(&evsel->name, "sdt_%s:%s", marker->provider, marker->name) < 0) {
 		evsel->name = NULL;
-		return -ENOMEM;
+		return NULL;
 	}
+	return evsel;
+}
+
+/* A group would have to do without inheritance as a whole. */
+static bool uses_pmu(const struct resolver *r)
+{
+	return r->counting && !r->filter && !r->grouped && sdt_pmu__is_only_way();
+}
+
+static int add_counter(struct resolver *r, const struct sdt_marker *marker,
+		       const struct sdt_probe *probe)
+{
+	struct evsel *evsel = add_evsel(r, marker);
+
+	if (!target__has_cpu(r->target) && r->target->inherit)
+		pr_warning_once("Warning: without the right to write tracefs, markers are not counted in new threads and children. With -a they are.\n");
+
+	return evsel ? sdt_pmu__configure(evsel, probe->site) : -EINVAL;
+}
+
+static int add_event(struct resolver *r, const struct sdt_marker *marker,
+		     const struct sdt_probe *model)
+{
+	const struct sdt_uprobe *uprobe = sdt_uprobe__create(marker, model, r->filter, r->counting);
+	struct evsel *evsel;
+
+	if (IS_ERR(uprobe))
+		return PTR_ERR(uprobe);
+
+	evsel = add_evsel(r, marker);
+	if (!evsel)
+		return -EINVAL;
+	evsel->core.attr.config = uprobe->id;
 
 #ifdef HAVE_LIBTRACEEVENT
 	free(evsel->tp_sys);
@@ -136,22 +164,30 @@ static int add_event(struct resolver *r, const struct sdt_marker *marker,
 #endif
 
 	if (r->filter) {
+		struct strbuf fields = STRBUF_INIT;
+
 		free(evsel->filter);
-		evsel->filter = sdt_marker__filter_for(marker, model, r->filter);
+		evsel->filter = sdt_marker__filter_for(marker, model, r->filter, &fields);
+		strbuf_release(&fields);
 		if (!evsel->filter)
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-/* An emulator would read our breakpoint as one of its own instructions. */
-static bool sdt_file__is_native(const struct sdt_file *file)
+static void warn_of_shadow(const struct sdt_marker *marker, const char *where)
 {
-	u16 machine = file->ehdr.e_machine, host = EM_HOST;
+	for (int i = 0; i < marker->nr_probes; i++) {
+		const struct sdt_site *site = marker->probes[i].site;
 
-	return machine == host || (host == EM_X86_64 && machine == EM_386) ||
-	       (host == EM_386 && machine == EM_X86_64) ||
-	       (host == EM_PPC64 && machine == EM_PPC);
+		if (!sdt_site__shadow(site))
+			continue;
+
+		pr_warning("Warning: %%%s:%s: its semaphore shares a page of %s with RELRO data.\n"
+			   "It may not fire in %s. Link with -z separate-loadable-segments to avoid that.\n",
+			   marker->provider, marker->name, site->file->name, where);
+		break;
+	}
 }
 
 static int add_marker(struct resolver *r, struct sdt_marker *marker)
@@ -169,6 +205,10 @@ static int add_marker(struct resolver *r, struct sdt_marker *marker)
 
 	if (r->counting && !r->filter)
 		marker->nr_args = 0;
+	sdt_marker__drop_indexed(marker, /*always=*/false);
+	if (r->filter && sdt_marker__prepare_filter(marker, r->filter))
+		return -EINVAL;
+	sdt_marker__limit_text(marker);
 	sdt_marker__unify_constants(marker);
 	sdt_marker__warn(marker);
 
@@ -178,10 +218,13 @@ static int add_marker(struct resolver *r, struct sdt_marker *marker)
 
 		while (!sdt_marker__same_fields(marker, model, probe))
 			model++;
-		if (model != probe)
-			continue;
 
-		err = add_event(r, marker, model);
+		if (uses_pmu(r))
+			err = add_counter(r, marker, probe);
+		else if (model == probe)
+			err = add_event(r, marker, model);
+		else
+			continue;
 		if (err)
 			return err;
 
@@ -190,8 +233,27 @@ static int add_marker(struct resolver *r, struct sdt_marker *marker)
 		first = first ?: r->last;
 	}
 
+	sdt_marker__warn_strings(marker, r->counting);
+
 	/* In a process that runs already, the kernel finds every semaphore. */
-	return target__has_task(r->target) ? 0 : sdt_shadows__add(marker, r->argv[0]);
+	if (target__has_task(r->target))
+		return 0;
+
+	warn_of_shadow(marker, r->argv[0] ? "a program that the command starts, or loads late" :
+					    "a process that starts from now on");
+	return r->argv[0] ? sdt_shadows__add(marker) : 0;
+}
+
+/* If so, a marker that is missing has most likely been mistyped. */
+static bool have_provider(struct list_head *files, const char *provider)
+{
+	LIST_HEAD(markers);
+	bool found;
+
+	sdt_markers__find(&markers, files, provider, "*");
+	found = !list_empty(&markers);
+	sdt_markers__delete(&markers);
+	return found;
 }
 
 /* A file that the user names goes in @named. */
@@ -209,8 +271,12 @@ static int find_markers(struct resolver *r, const struct sdt_spec *spec, struct 
 	}
 	err = err ?: sdt_markers__find(markers, files, spec->provider, spec->name);
 
-	if (!err && list_empty(markers) && !spec->path && !target__has_task(r->target)) {
-		sdt_files__add_wrapped(files, r->argv);
+	if (!err && list_empty(markers) && !spec->path) {
+		sdt_files__add_near(files, NULL, r->argv);
+		err = sdt_markers__find(markers, files, spec->provider, spec->name);
+	}
+	if (!err && list_empty(markers) && !spec->path && !have_provider(files, spec->provider)) {
+		sdt_files__add_installed(files, NULL);
 		err = sdt_markers__find(markers, files, spec->provider, spec->name);
 	}
 
@@ -243,6 +309,7 @@ static int resolve_spec(struct resolver *r, struct sdt_spec *spec)
 		pr_err("No site of %%%s:%s can be probed.\n", spec->provider, spec->name);
 		err = -EINVAL;
 	}
+	err = err ?: sdt_watch__add(spec, &markers);
 
 	sdt_markers__delete(&markers);
 	sdt_files__delete(&named);
@@ -272,6 +339,15 @@ static int resolve(struct resolver *r, struct evsel *evsel)
 	return err;
 }
 
+static void warn_of_children(const struct target *target)
+{
+	int nr = target__nr_descendants(target);
+
+	if (nr)
+		pr_warning_once("Note: -p %s leaves out %d existing child process%s. --descendants takes %s too.\n",
+				target->pid, nr, nr == 1 ? "" : "es", nr == 1 ? "it" : "them");
+}
+
 /**
  * evlist__resolve_sdt - Create the probes for the SDT markers in an event list
  * @evlist: The events, parsed but not configured yet
@@ -292,7 +368,7 @@ int evlist__resolve_sdt(struct evlist *evlist, struct target *target, const char
 		.files = LIST_HEAD_INIT(r.files),
 	};
 	struct evsel *evsel;
-	int err = 0, idx = 0;
+	int err = target__add_descendants(target), idx = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
 		if (!err && evsel__is_unresolved_sdt(evsel))
@@ -303,8 +379,11 @@ int evlist__resolve_sdt(struct evlist *evlist, struct target *target, const char
 		evlist__for_each_entry(evlist, evsel)
 			evsel->core.idx = idx++;
 	}
-	if (!err)
+	if (!err && r.standin) {
+		warn_of_children(target);
 		sdt_shadows__start();
+		sdt_watch__start(target, &r.files);
+	}
 	sdt_files__delete(&r.files);
 	return err;
 }

@@ -15,6 +15,7 @@
 #include <linux/zalloc.h>
 
 #include "debug.h"
+#include "hashmap.h"
 #include "internal.h"
 #include "strbuf.h"
 #include "string2.h"
@@ -57,15 +58,29 @@ static bool name_matches(const char *name, const char *prefix, const char *glob,
 	return strglobmatch(identifier, glob) || matches_with_dashes(name, glob);
 }
 
-static struct sdt_marker *sdt_markers__findnew(struct list_head *markers,
+static size_t site_hash(long key, void *ctx __maybe_unused)
+{
+	const struct sdt_site *site = (const struct sdt_site *)key;
+
+	return str_hash(site->provider) + str_hash(site->name);
+}
+
+static bool same_marker(long key_a, long key_b, void *ctx __maybe_unused)
+{
+	const struct sdt_site *a = (const struct sdt_site *)key_a;
+	const struct sdt_site *b = (const struct sdt_site *)key_b;
+
+	return !strcmp(a->name, b->name) && !strcmp(a->provider, b->provider);
+}
+
+/* @known has each of @markers under its first site. */
+static struct sdt_marker *sdt_markers__findnew(struct list_head *markers, struct hashmap *known,
 					       const struct sdt_site *site)
 {
 	struct sdt_marker *marker;
 
-	list_for_each_entry(marker, markers, node) {
-		if (!strcmp(marker->name, site->name) && !strcmp(marker->provider, site->provider))
-			return marker;
-	}
+	if (hashmap__find(known, site, &marker))
+		return marker;
 
 	marker = zalloc(sizeof(*marker));
 	if (!marker)
@@ -76,7 +91,7 @@ static struct sdt_marker *sdt_markers__findnew(struct list_head *markers,
 	sdt_name__identifier(marker->group, "sdt_", site->provider);
 	sdt_name__identifier(marker->event, "", site->name);
 	list_add_tail(&marker->node, markers);
-	return marker;
+	return hashmap__add(known, site, marker) ? NULL : marker;
 }
 
 /* Extend the @from arguments of @probe to @to, with ones that cannot be fetched. */
@@ -144,9 +159,12 @@ static int sdt_markers__add(struct list_head *markers, struct list_head *files,
 			    const char *provider, const char *name, bool loose)
 {
 	struct sdt_file *file;
+	struct hashmap known;
+	int err = 0;
 
+	hashmap__init(&known, site_hash, same_marker, NULL);
 	list_for_each_entry(file, files, node) {
-		for (int i = 0; i < file->nr_sites; i++) {
+		for (int i = 0; !err && i < file->nr_sites; i++) {
 			struct sdt_site *site = &file->sites[i];
 			struct sdt_marker *marker;
 
@@ -154,12 +172,12 @@ static int sdt_markers__add(struct list_head *markers, struct list_head *files,
 			    !name_matches(site->name, "", name, loose))
 				continue;
 
-			marker = sdt_markers__findnew(markers, site);
-			if (!marker || sdt_marker__add(marker, site))
-				return -ENOMEM;
+			marker = sdt_markers__findnew(markers, &known, site);
+			err = marker ? sdt_marker__add(marker, site) : -ENOMEM;
 		}
 	}
-	return 0;
+	hashmap__clear(&known);
+	return err;
 }
 
 /*
@@ -202,8 +220,7 @@ void sdt_markers__delete(struct list_head *markers)
 
 static bool sdt_arg__is_integer(const struct sdt_arg *arg)
 {
-	return !arg->problem && !arg->is_float && strchr("sux", arg->type[0]) &&
-	       strcmp(arg->type, "string");
+	return !arg->problem && !arg->is_float && !arg->depth && strchr("sux", arg->type[0]);
 }
 
 /* Would a field of the type of @arg show the same number as @constant? */
@@ -246,6 +263,21 @@ void sdt_marker__unify_constants(struct sdt_marker *marker)
 	}
 }
 
+/* Give up the arguments at an indexed address, @always or if the kernel cannot read them. */
+void sdt_marker__drop_indexed(struct sdt_marker *marker, bool always)
+{
+	static const char problem[] = "uprobes cannot read an indexed address on this kernel";
+
+	for (int i = 0; i < marker->nr_probes; i++) {
+		for (int n = 0; n < marker->nr_args; n++) {
+			struct sdt_arg *arg = &marker->probes[i].args[n];
+
+			if (arg->indexed && !arg->problem && (always || !sdt_kernel__has_index()))
+				arg->problem = problem;
+		}
+	}
+}
+
 /* Give up the arguments that keep the sites from sharing one kernel event. */
 void sdt_marker__keep_common_args(struct sdt_marker *marker)
 {
@@ -275,7 +307,7 @@ void sdt_marker__keep_common_args(struct sdt_marker *marker)
 
 static void sdt_marker__warn_arg(const struct sdt_marker *marker, int n)
 {
-	const struct sdt_arg *lost = NULL, *bits = NULL;
+	const struct sdt_arg *lost = NULL, *bits = NULL, *assumed = NULL;
 	char where[48] = "";
 	int nr_lost = 0;
 
@@ -286,6 +318,8 @@ static void sdt_marker__warn_arg(const struct sdt_marker *marker, int n)
 			lost = arg;
 		else if (!arg->problem && arg->is_float)
 			bits = arg;
+		if (!arg->problem && arg->assumed)
+			assumed = arg;
 	}
 
 	if (nr_lost < marker->nr_probes)
@@ -296,6 +330,9 @@ static void sdt_marker__warn_arg(const struct sdt_marker *marker, int n)
 	if (bits)
 		pr_warning("Warning: %%%s:%s: %s is floating-point, and is shown as its bits\n",
 			   marker->provider, marker->name, bits->name);
+	if (assumed)
+		pr_warning("Warning: %%%s:%s: %s (%s) is read from the exported variable. The file is stripped, and could have a static one of that name\n",
+			   marker->provider, marker->name, assumed->name, assumed->operand);
 }
 
 /* Say what of the marker will not be recorded. */
@@ -321,22 +358,35 @@ void sdt_marker__warn(const struct sdt_marker *marker)
 		sdt_marker__warn_arg(marker, n);
 }
 
-/* Append the line for uprobe_events, without a newline, to @buf. */
-int sdt_marker__define(const struct sdt_marker *marker, const struct sdt_probe *probe,
-		       const char *group, const char *event, const char *path,
-		       struct strbuf *buf)
+/* Append what a line for uprobe_events has before the arguments to @buf. */
+int sdt_site__define(const struct sdt_site *site, const char *group, const char *event,
+		     const char *path, struct strbuf *buf)
 {
-	const struct sdt_site *site = probe->site;
 	int err = strbuf_addf(buf, "p:%s/%s %s:0x%" PRIx64, group, event, path, site->offset);
 
 	if (!err && site->semaphore)
 		err = strbuf_addf(buf, "(0x%" PRIx64 ")", site->semaphore);
+	return err;
+}
+
+/* Append the line for an event that the kernel describes itself, without a newline. */
+int sdt_marker__define(const struct sdt_marker *marker, const struct sdt_probe *probe,
+		       const char *group, const char *event, const char *path,
+		       struct strbuf *buf)
+{
+	int err = sdt_site__define(probe->site, group, event, path, buf);
 
 	for (int n = 0; !err && n < marker->nr_args; n++) {
 		const struct sdt_arg *arg = &probe->args[n];
 
-		if (!arg->problem)
-			err = strbuf_addf(buf, " %s=%s:%s", arg->name, arg->fetch, arg->type);
+		if (arg->problem)
+			continue;
+
+		err = strbuf_addf(buf, " %s=", arg->name) ?:
+		      sdt_arg__add_fetch(arg, arg->depth, 0, buf) ?:
+		      strbuf_addf(buf, ":%s", arg->type);
+		if (!err && arg->count)
+			err = strbuf_addf(buf, "[%d]", arg->count);
 	}
 	return err;
 }

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <internal/lib.h>
 #include <linux/ctype.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
@@ -19,6 +20,7 @@
 
 #include "debug.h"
 #include "dwarf-regs.h"
+#include "hashmap.h"
 #include "internal.h"
 #include "symbol.h"
 
@@ -77,6 +79,18 @@ static const char *sdt_file__check_nop(const struct sdt_file *file, u64 offset)
 	return problem;
 }
 
+/* Does a nop follow the one at @offset, which the kernel can probe without a trap? */
+static bool sdt_file__has_nop10(const struct sdt_file *file, u64 offset)
+{
+	static const u8 nop10[] = { 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0 };
+	u8 code[sizeof(nop10)];
+
+	return file->ehdr.e_machine == EM_X86_64 &&
+	       (offset + 1) % page_size + sizeof(code) <= page_size &&
+	       pread(file->fd, code, sizeof(code), offset + 1) == sizeof(code) &&
+	       !memcmp(code, nop10, sizeof(code)) && sdt_kernel__optimizes_nop10();
+}
+
 static u64 sdt_file__code_vaddr(const struct sdt_file *file, u64 offset)
 {
 	GElf_Phdr phdr;
@@ -87,6 +101,25 @@ static u64 sdt_file__code_vaddr(const struct sdt_file *file, u64 offset)
 			return offset - phdr.p_offset + phdr.p_vaddr;
 	}
 	return 0;
+}
+
+/* Return what the file loads at @vaddr, or NULL. Its segment has *@size bytes from there. */
+const char *sdt_file__at(const struct sdt_file *file, u64 vaddr, size_t *size)
+{
+	size_t total;
+	const char *image = elf_rawfile(file->elf, &total);
+	GElf_Phdr phdr;
+
+	for (int i = 0; image && gelf_getphdr(file->elf, i, &phdr); i++) {
+		u64 skip = vaddr - phdr.p_vaddr;
+
+		if (phdr.p_type == PT_LOAD && skip < phdr.p_filesz && phdr.p_offset <= total &&
+		    phdr.p_filesz <= total - phdr.p_offset) {
+			*size = phdr.p_filesz - skip;
+			return image + phdr.p_offset + skip;
+		}
+	}
+	return NULL;
 }
 
 /* Put '_' for all but ASCII letters, digits and the characters of @keep. */
@@ -147,6 +180,11 @@ static int sdt_site__init(struct sdt_site *site, struct sdt_file *file,
 		site->problem = sdt_file__check_nop(file, site->offset);
 	else
 		site->problem = "its code is not in the file: discarded, or the note is damaged";
+
+	if (!site->problem && sdt_file__has_nop10(file, site->offset)) {
+		site->offset++;
+		site->vaddr++;
+	}
 	return 0;
 }
 
@@ -228,6 +266,16 @@ struct sdt_file *sdt_file__new(const char *path, const char *name)
 	return file;
 }
 
+/* An emulator would read our breakpoint as one of its own instructions. */
+bool sdt_file__is_native(const struct sdt_file *file)
+{
+	u16 machine = file->ehdr.e_machine, host = EM_HOST;
+
+	return machine == host || (host == EM_X86_64 && machine == EM_386) ||
+	       (host == EM_386 && machine == EM_X86_64) ||
+	       (host == EM_PPC64 && machine == EM_PPC);
+}
+
 const char *sdt_file__strerror(int err)
 {
 	return err == -ENOEXEC ? "Not an ELF file" : strerror(-err);
@@ -235,6 +283,8 @@ const char *sdt_file__strerror(int err)
 
 void sdt_file__close(struct sdt_file *file)
 {
+	hashmap__free(file->symbols);
+	file->symbols = NULL;
 	elf_end(file->elf);
 	file->elf = NULL;
 	if (file->fd >= 0)

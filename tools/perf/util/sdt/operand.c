@@ -12,6 +12,7 @@
 #include <string.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/log2.h>
 #include <linux/string.h>
 
 #include "dwarf-regs.h"
@@ -145,10 +146,29 @@ static bool take_plain(const char **text, struct sdt_operand *op, take_register_
 	return take_register(text, op);
 }
 
-/* x0, w30, -1, #5, [sp], [x29, -4], [x0, #8] */
+/* After the base: x1, or x1, lsl 3. Uprobes cannot extend an index such as w1. */
+static bool take_arm64_index(const char **text, struct sdt_operand *op)
+{
+	struct sdt_operand index = {};
+
+	if (!take_numbered(text, &index, "x", 0, 30, "x"))
+		return false;
+
+	if (take(text, ", lsl ")) {
+		take(text, "#");
+		if (!take_number(text, &index) || index.number > 4)
+			return false;
+	}
+	memcpy(op->index, index.reg, sizeof(op->index));
+	op->scale = 1 << index.number;
+	return true;
+}
+
+/* x0, w30, sp, -1, #5, [sp], [x29, -4], [x0, #8], [x0, x1, lsl 3] */
 static bool take_arm64(const char **text, struct sdt_operand *op)
 {
-	if (take_numbered(text, op, "x", 0, 30, "x") || take_numbered(text, op, "w", 0, 30, "x"))
+	if (take_numbered(text, op, "x", 0, 30, "x") || take_numbered(text, op, "w", 0, 30, "x") ||
+	    take_named(text, op, "sp", "sp"))
 		return true;
 
 	if (!take(text, "[")) {
@@ -164,7 +184,7 @@ static bool take_arm64(const char **text, struct sdt_operand *op)
 	if (take(text, ",")) {
 		take(text, " ");
 		take(text, "#");
-		if (!take_number(text, op))
+		if (!(**text == 'x' ? take_arm64_index(text, op) : take_number(text, op)))
 			return false;
 	}
 	return take(text, "]");
@@ -188,8 +208,31 @@ static bool take_x86_symbol(const char **text, struct sdt_operand *op, bool numb
 	return op->symbol_len;
 }
 
+/* (%rdi), (%rdi,%rsi), (%rdi,%rsi,8), (,%rsi,8) */
+static bool take_x86_address(const char **text, struct sdt_operand *op)
+{
+	struct sdt_operand index = {};
+
+	if (!strchr(*text, ','))
+		return take_base(text, op, take_x86_register);
+
+	if (!take(text, "(") || (**text != ',' && !take_x86_register(text, op)) ||
+	    !take(text, ",") || !take_x86_register(text, &index) ||
+	    op->high_byte || index.high_byte)
+		return false;
+
+	if (!take(text, ","))
+		index.number = 1;
+	else if (!take_number(text, &index) || index.number > 8 || !is_power_of_2(index.number))
+		return false;
+
+	memcpy(op->index, index.reg, sizeof(op->index));
+	op->scale = index.number;
+	return take(text, ")");
+}
+
 /*
- * %eax, $-5, (%rdi), -80(%rbx), but not (%rax,%rsi,8) or %fs:-4
+ * %eax, $-5, (%rdi), -80(%rbx), 8(%rax,%rsi,8), but not %fs:-4
  * With a symbol: counter(%rip), table(%rax), counter, $counter
  */
 static bool take_x86(const char **text, struct sdt_operand *op)
@@ -212,10 +255,10 @@ static bool take_x86(const char **text, struct sdt_operand *op)
 		op->relative = !constant && take(text, "(%rip)");
 		if (constant || op->relative || !**text)
 			return !op->from_got;
-		return take_base(text, op, take_x86_register);
+		return take_x86_address(text, op);
 	}
 
-	return constant ? numbered : take_base(text, op, take_x86_register);
+	return constant ? numbered : take_x86_address(text, op);
 }
 
 static bool take_operand(const char **text, struct sdt_operand *op, u16 machine)

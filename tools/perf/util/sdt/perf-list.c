@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf list sdt FILE */
+/* perf list sdt FILE, and perf list sdt -p PID */
 #include <string.h>
 #include <linux/err.h>
 #include <linux/list_sort.h>
@@ -7,6 +7,7 @@
 #include "internal.h"
 #include "print-events.h"
 #include "strbuf.h"
+#include "target.h"
 
 static const char *sdt_arg__type_name(const struct sdt_arg *arg)
 {
@@ -64,7 +65,7 @@ static int describe_sites(const struct sdt_marker *marker, struct strbuf *buf)
 }
 
 static int print_marker(const struct print_callbacks *print_cb, void *print_state,
-			struct sdt_marker *marker)
+			struct sdt_marker *marker, const char *topic)
 {
 	struct strbuf name = STRBUF_INIT, desc = STRBUF_INIT, long_desc = STRBUF_INIT;
 	int err;
@@ -77,7 +78,7 @@ static int print_marker(const struct print_callbacks *print_cb, void *print_stat
 	err = strbuf_addf(&name, "%%%s:%s", marker->provider, marker->name) ?:
 	      describe(marker, &desc) ?: describe_sites(marker, &long_desc);
 	if (!err)
-		print_cb->print_event(print_state, /*topic=*/NULL, /*pmu_name=*/NULL,
+		print_cb->print_event(print_state, topic, /*pmu_name=*/NULL,
 				      PERF_TYPE_TRACEPOINT, name.buf, /*event_alias=*/NULL,
 				      /*scale_unit=*/NULL, /*deprecated=*/false, "SDT event",
 				      desc.buf, long_desc.buf, /*encoding_desc=*/NULL);
@@ -97,31 +98,88 @@ static int cmp_markers(void *priv __maybe_unused, const struct list_head *a,
 	return strcmp(x->provider, y->provider) ?: strcmp(x->name, y->name);
 }
 
-int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state, const char *path)
+/* List the markers of @file, under its name if @titled. */
+static int print_file(const struct print_callbacks *print_cb, void *print_state,
+		      struct sdt_file *file, bool titled)
 {
+	struct list_head *place = file->node.prev;
 	struct sdt_marker *marker;
-	struct sdt_file *file;
 	LIST_HEAD(markers);
-	LIST_HEAD(files);
+	LIST_HEAD(alone);
 	int err;
 
-	file = sdt_files__add(&files, path, path);
-	if (IS_ERR(file)) {
-		pr_err("Cannot read SDT markers from %s: %s\n", path,
-		       sdt_file__strerror(PTR_ERR(file)));
-		return PTR_ERR(file);
-	}
-	if (!file->nr_sites && !file->damaged)
-		pr_warning("%s has no SDT markers.\n", file->name);
+	list_move(&file->node, &alone);
+	err = sdt_markers__find(&markers, &alone, "*", "*");
+	list_move(&file->node, place);
 
-	err = sdt_markers__find(&markers, &files, "*", "*");
 	list_sort(NULL, &markers, cmp_markers);
 	list_for_each_entry(marker, &markers, node)
-		err = err ?: print_marker(print_cb, print_state, marker);
-	if (!err && file->damaged)
-		err = -EINVAL;
-
+		err = err ?: print_marker(print_cb, print_state, marker, titled ? file->name : NULL);
 	sdt_markers__delete(&markers);
+	return err ?: file->damaged ? -EINVAL : 0;
+}
+
+static bool have_sites(struct list_head *files)
+{
+	struct sdt_file *file;
+
+	list_for_each_entry(file, files, node) {
+		if (file->nr_sites)
+			return true;
+	}
+	return false;
+}
+
+static int print_files(const struct print_callbacks *print_cb, void *print_state,
+		       struct list_head *files)
+{
+	struct sdt_file *file;
+	int err = 0;
+
+	list_for_each_entry(file, files, node)
+		err = print_file(print_cb, print_state, file, /*titled=*/true) ?: err;
+	return err;
+}
+
+int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state, const char *path)
+{
+	struct sdt_file *first, *file;
+	const char *argv[] = { NULL };
+	LIST_HEAD(files);
+	int err = sdt_files__add_listed(&files, path);
+
+	if (err)
+		return err;
+
+	first = list_first_entry(&files, struct sdt_file, node);
+	if (first->nr_sites || first->damaged) {
+		err = print_file(print_cb, print_state, first, /*titled=*/false);
+		file = first;
+		list_for_each_entry_continue(file, &files, node) {
+			if (file->nr_sites)
+				pr_warning("There are more markers in %s.\n", file->name);
+		}
+	} else {
+		sdt_files__add_near(&files, NULL, argv);
+		pr_warning("%s has no SDT markers%s.\n", first->name,
+			   have_sites(&files) ? ". These are in libraries that it may load" : "");
+		err = print_files(print_cb, print_state, &files);
+	}
+
+	sdt_files__delete(&files);
+	return err;
+}
+
+int print_sdt_process(const struct print_callbacks *print_cb, void *print_state, const char *pids)
+{
+	struct target target = { .pid = pids };
+	const char *argv[] = { NULL };
+	LIST_HEAD(files);
+	int err = sdt_files__add_target(&files, &target, argv);
+
+	if (!err && !have_sites(&files))
+		pr_warning("Process %s has mapped no file with SDT markers.\n", pids);
+	err = err ?: print_files(print_cb, print_state, &files);
 	sdt_files__delete(&files);
 	return err;
 }

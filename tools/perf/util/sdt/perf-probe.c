@@ -97,9 +97,11 @@ static int select_args(struct list_head *markers, const struct perf_probe_event 
 		const char *wrong = "there are more than 32 arguments";
 
 		if (arg->field)
-			wrong = "an argument has no members";
+			wrong = "perf knows no members of an argument: use +OFFSET(argN)";
 		else if (i < SDT_MAX_ARGS)
 			wrong = sdt_field__init(&fields[i], arg->name, arg->var, arg->type);
+		if (!wrong && !sdt_field__is_plain(&fields[i]))
+			wrong = "a lasting event cannot have that type: give it to perf record -e";
 		if (wrong) {
 			pr_err("Bad SDT argument '%s': %s.\n", arg->name ?: arg->var, wrong);
 			return -EINVAL;
@@ -137,8 +139,10 @@ static int make_events(struct list_head *markers, struct probe_trace_event **tev
 	list_for_each_entry(marker, markers, node) {
 		if (name_is_taken(markers, marker))
 			return -EEXIST;
+		sdt_marker__drop_indexed(marker, /*always=*/false);
 		sdt_marker__keep_common_args(marker);
 		sdt_marker__warn(marker);
+		sdt_marker__warn_strings(marker, /*counting=*/false);
 		nr += marker->nr_probes;
 	}
 	if (!nr)

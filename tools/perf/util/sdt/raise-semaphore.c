@@ -191,35 +191,27 @@ static int add_site(const struct sdt_site *site, u64 distance)
 	return pread(site->file->fd, &new->nop, 1, site->offset) == 1 ? 0 : -EIO;
 }
 
-/* Warn of the marker's shadowed semaphores, and note them if there is a @workload. */
-int sdt_shadows__add(const struct sdt_marker *marker, bool workload)
+/* Note the marker's semaphores that the kernel will miss. */
+int sdt_shadows__add(const struct sdt_marker *marker)
 {
-	const struct sdt_file *file = NULL;
+	int err = 0;
 
-	for (int i = 0; i < marker->nr_probes; i++) {
+	for (int i = 0; !err && i < marker->nr_probes; i++) {
 		const struct sdt_site *site = marker->probes[i].site;
-		u64 distance = site->semaphore ?
-			       sdt_semaphore__shadow(site->file->elf, site->semaphore) : 0;
-		int err = distance && workload ? add_site(site, distance) : 0;
+		u64 distance = sdt_site__shadow(site);
 
-		if (err)
-			return err;
 		if (distance)
-			file = site->file;
+			err = add_site(site, distance);
 	}
-
-	if (file)
-		pr_warning("Warning: %%%s:%s: its semaphore shares a page of %s with RELRO data.\n"
-			   "It may not fire in %s. Link with -z separate-loadable-segments to avoid that.\n",
-			   marker->provider, marker->name, file->name,
-			   workload ? "a program that the command starts, or loads late" :
-				      "a process that starts from now on");
-	return 0;
+	return err;
 }
 
-/* Call this after the last sdt_shadows__add(), and before perf handles SIGCHLD. */
+/* Call this after sdt_shadows__add(), and before perf handles SIGCHLD. */
 void sdt_shadows__start(void)
 {
+	/* The helper knows only the sites that there were when it began. */
+	if (helper >= 0)
+		close(helper);
 	if (nr_sites)
 		helper = sdt_daemon__start("sdt-semaphore", serve, -1);
 }

@@ -17,31 +17,39 @@
  *    later through the following steps.
  *
  * 2. search.c chooses the files to look in: the command's program, or what a
- *    process has mapped. libraries.c adds those that ld.so will load.
+ *    process has mapped. libraries.c adds those that ld.so will load, and if
+ *    that is not enough, loadable.c those that dlopen() might.
  *
  * 3. notes.c reads a file's notes into sites, and checks each of them.
  *
  * 4. arguments.c works out where the kernel will find each argument of a site,
  *    from what operand.c makes of the assembler's syntax.
+ *    exported.c finds the global variables of a stripped file.
  *
  * 5. marker.c gathers the sites into markers, and writes their definitions.
  *
  * 6. fields.c applies the names and types that the user gives to arguments.
+ *    layout.c turns those into the fields of a kernel event, and its format.
  *
  * 7. uprobe.c puts the definitions in uprobe_events, under names that belong to
  *    this run, and removes them afterwards. daemon.c starts a process that does
  *    so if perf is killed.
  *
  * 8. Each uprobe event is now opened and sampled like any tracepoint. filter.c
- *    adapts a filter to a marker whose sites have different arguments.
+ *    adapts a filter to the fields that the kernel has.
+ *
+ * 9. samples.c shows the fields of a sample, perhaps on another machine.
  *
  * Also here:
  *
+ *   kernel.c           what the running kernel can do
+ *   pmu.c              counting without tracefs
+ *   watch.c            whether the target maps the files that were probed
  *   semaphore.c        semaphores that the kernel fails to raise
  *   raise-semaphore.c  raising those in the workload
  *   cache.c            markers in the build-id cache
  *   perf-probe.c       perf probe %PROVIDER:NAME, which makes a lasting event
- *   perf-list.c        perf list sdt FILE
+ *   perf-list.c        perf list sdt FILE, or -p PID
  *   not-found.c        the message for a marker that is not found
  *
  * This is the only header for the rest of perf.
@@ -51,6 +59,8 @@
 
 #include <errno.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/types.h>
 #include <linux/compiler.h>
 #include <linux/types.h>
@@ -60,9 +70,12 @@
 struct evlist;
 struct evsel;
 struct perf_probe_event;
+struct perf_sample;
 struct print_callbacks;
 struct probe_trace_event;
 struct target;
+struct tep_event;
+struct thread;
 
 /**
  * struct sdt_spec - The parts of %PROVIDER:NAME[(ARGS)][@PATH]
@@ -81,8 +94,38 @@ struct sdt_spec {
 size_t sdt_spec__length(const char *text);
 const char *sdt_spec__parse(struct sdt_spec *spec, const char *text);
 void sdt_spec__exit(struct sdt_spec *spec);
+void sdt_events__hint(const char *events);
 
 bool evsel__is_unresolved_sdt(const struct evsel *evsel);
+bool evsel__is_sdt_named(const struct evsel *evsel, const char *text);
+bool evsel__same_sdt(const struct evsel *a, const struct evsel *b);
+bool evsel__is_sdt_counter(const struct evsel *evsel);
+
+/**
+ * enum sdt_style - How to show the fields of a sample
+ * @SDT_STYLE_SCRIPT: (ADDRESS) a=1 b=2
+ * @SDT_STYLE_TRACE: a: 1, b: 2
+ * @SDT_STYLE_VALUES: 1, 2
+ */
+enum sdt_style {
+	SDT_STYLE_SCRIPT,
+	SDT_STYLE_TRACE,
+	SDT_STYLE_VALUES,
+};
+
+char *sdt_record__describe(const struct tep_event *format, const void *data, size_t size,
+			   struct thread *thread, enum sdt_style style);
+bool sdt_record__fprintf(const struct tep_event *format, const void *data, size_t size,
+			 struct thread *thread, enum sdt_style style, FILE *fp);
+
+#ifdef HAVE_LIBTRACEEVENT
+void *sdt_sample__tidy(const struct perf_sample *sample);
+#else
+static inline void *sdt_sample__tidy(const struct perf_sample *sample __maybe_unused)
+{
+	return NULL;
+}
+#endif
 
 bool sdt_semaphore__is_shadowed(const char *path, u64 offset);
 
@@ -108,8 +151,15 @@ struct sdt_uprobe {
 int probe_sdt__find_events(struct perf_probe_event *pev, struct probe_trace_event **tevs,
 			   bool required);
 int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state, const char *path);
+int print_sdt_process(const struct print_callbacks *print_cb, void *print_state, const char *pids);
+bool sdt_name__is_file(const char *name);
 const struct sdt_uprobe *sdt_uprobes__first(void);
+const struct sdt_uprobe *sdt_uprobes__find(const char *group, const char *event);
 void sdt_uprobes__remove(void);
+bool sdt_uprobes__have_symbols(void);
+bool sdt_kernel__raises_shadowed(void);
+void sdt_watch__workload(pid_t pid);
+void sdt_watch__finish(void);
 void sdt_shadows__watch(pid_t pid);
 int evlist__resolve_sdt(struct evlist *evlist, struct target *target, const char **argv,
 			bool counting);
@@ -129,12 +179,47 @@ static inline int print_sdt_markers(const struct print_callbacks *print_cb __may
 	return -EOPNOTSUPP;
 }
 
+static inline int print_sdt_process(const struct print_callbacks *print_cb, void *print_state,
+				    const char *pids)
+{
+	return print_sdt_markers(print_cb, print_state, pids);
+}
+
+static inline bool sdt_name__is_file(const char *name)
+{
+	return strchr(name, '/');
+}
+
 static inline const struct sdt_uprobe *sdt_uprobes__first(void)
 {
 	return NULL;
 }
 
+static inline const struct sdt_uprobe *sdt_uprobes__find(const char *group __maybe_unused,
+							 const char *event __maybe_unused)
+{
+	return NULL;
+}
+
+static inline bool sdt_uprobes__have_symbols(void)
+{
+	return false;
+}
+
 static inline void sdt_uprobes__remove(void)
+{
+}
+
+static inline bool sdt_kernel__raises_shadowed(void)
+{
+	return false;
+}
+
+static inline void sdt_watch__workload(pid_t pid __maybe_unused)
+{
+}
+
+static inline void sdt_watch__finish(void)
 {
 }
 

@@ -16,6 +16,7 @@
 
 #include "build-id.h"
 #include "debug.h"
+#include "descendants.h"
 #include "internal.h"
 #include "strlist.h"
 #include "synthetic-events.h"
@@ -23,6 +24,8 @@
 
 /* As the kernel's limit on scripts whose interpreter is a script */
 #define MAX_INTERPRETERS 4
+/* How many words of a command may name a program */
+#define MAX_WORDS 256
 
 static int add_file(struct list_head *files, const char *path, const char *name)
 {
@@ -67,30 +70,86 @@ static int add_mapped_file(struct process *process, const struct proc_map *map)
 static void add_mapping(const struct proc_map *map, void *data)
 {
 	struct process *process = data;
+	struct list_head *last = process->files->prev;
 	int err;
 
 	if (!(map->prot & PROT_EXEC) || map->path[0] != '/')
 		return;
 
 	err = add_mapped_file(process, map);
+	if (process->files->prev != last)
+		list_last_entry(process->files, struct sdt_file, node)->is_mapped = true;
 	if (err && err != -ENOEXEC && err != -ENOENT && process->warn)
 		pr_warning("Warning: cannot read the file that process %d maps at %#llx: %s\n",
 			   process->pid, (unsigned long long)map->start, sdt_file__strerror(err));
 }
 
+static bool has_memory(int tid)
+{
+	char path[32], first;
+
+	scnprintf(path, sizeof(path), "/proc/%d/exe", tid);
+	return readlink(path, &first, 1) >= 0 || errno != ENOENT;
+}
+
+/* Once a main thread has exited, only the directories of the others show the process's files. */
+static int live_thread(int pid)
+{
+	struct dirent *entry;
+	char path[32];
+	DIR *tasks;
+
+	if (has_memory(pid))
+		return pid;
+
+	scnprintf(path, sizeof(path), "/proc/%d/task", pid);
+	tasks = opendir(path);
+	if (!tasks)
+		return pid;
+
+	while ((entry = readdir(tasks))) {
+		if (atoi(entry->d_name) > 0 && has_memory(atoi(entry->d_name))) {
+			pid = atoi(entry->d_name);
+			break;
+		}
+	}
+	closedir(tasks);
+	return pid;
+}
+
 static int add_process(struct list_head *files, int pid, bool warn)
 {
-	struct process process = { .files = files, .pid = pid, .warn = warn };
+	struct process process = { .files = files, .pid = live_thread(pid), .warn = warn };
 
-	return proc_maps__for_each(pid, add_mapping, &process);
+	return proc_maps__for_each(process.pid, add_mapping, &process);
+}
+
+static void add_program_of(struct list_head *files, int pid)
+{
+	char path[32], name[PATH_MAX] = "";
+	struct sdt_file *file;
+
+	scnprintf(path, sizeof(path), "/proc/%d/exe", live_thread(pid));
+	if (readlink(path, name, sizeof(name) - 1) < 0)
+		return;
+
+	file = sdt_files__add(files, path, name);
+	if (IS_ERR(file))
+		return;
+	file->is_program = true;
+	file->is_mapped = true;
 }
 
 static int add_tasks(struct list_head *files, const char *pids)
 {
 	while (pids) {
-		int pid = atoi(pids), err = add_process(files, pid, /*warn=*/true);
+		int pid = atoi(pids), err;
 
-		if (err) {
+		add_program_of(files, pid);
+		err = add_process(files, pid, /*warn=*/true);
+
+		/* A child may have ended since it was listed. */
+		if (err && !(err == -ESRCH && target_descendants && !list_empty(files))) {
 			pr_err("Cannot look for SDT markers in process %d: %s\n", pid,
 			       strerror(-err));
 			return err;
@@ -128,6 +187,28 @@ static void add_system(struct list_head *files)
 		free(path);
 	}
 	strlist__delete(ids);
+}
+
+/* Call @fn for each mapping of the target's tasks, or if it has none, of every process. */
+void sdt_target__for_each_map(struct target *target,
+			      void (*fn)(const struct proc_map *map, void *data), void *data)
+{
+	const char *pids = target->pid ?: target->tid;
+	DIR *proc = pids ? NULL : opendir("/proc");
+	struct dirent *entry;
+
+	for (; pids; pids = strchr(pids, ',')) {
+		pids += *pids == ',';
+		proc_maps__for_each(live_thread(atoi(pids)), fn, data);
+	}
+	if (!proc)
+		return;
+
+	while ((entry = readdir(proc))) {
+		if (atoi(entry->d_name) > 0)
+			proc_maps__for_each(live_thread(atoi(entry->d_name)), fn, data);
+	}
+	closedir(proc);
 }
 
 static bool is_program(const char *path)
@@ -182,7 +263,7 @@ static const char *find_interpreter(const char *path, char *line, int size)
 	return word;
 }
 
-static int add_command(struct list_head *files, const char *command, int depth)
+static int add_command(struct list_head *files, const char *command, const char **argv, int depth)
 {
 	char *path = find_program(command), line[256];
 	const char *interpreter;
@@ -194,77 +275,124 @@ static int add_command(struct list_head *files, const char *command, int depth)
 
 	file = sdt_files__add(files, path, path);
 	err = PTR_ERR_OR_ZERO(file);
-	if (!err)
-		sdt_files__add_libraries(files, file);
+	if (!err) {
+		file->is_program = true;
+		sdt_files__add_libraries(files, file, argv);
+	}
 
 	if (err == -ENOEXEC && depth < MAX_INTERPRETERS && is_program(path)) {
 		interpreter = find_interpreter(path, line, sizeof(line));
-		err = add_command(files, interpreter ?: "/bin/sh", depth + 1);
+		err = add_command(files, interpreter ?: "/bin/sh", argv, depth + 1);
 	}
 	free(path);
 	return err == -EEXIST ? 0 : err;
 }
 
-int sdt_files__add_target(struct list_head *files, struct target *target, const char **argv)
+static void add_word(struct list_head *files, const char *word, const char **argv)
 {
-	int err = 0;
-
-	if (target__has_task(target))
-		return add_tasks(files, target->pid ?: target->tid);
-
-	if (argv[0])
-		err = add_command(files, argv[0], 0);
-	if (err)
-		pr_err("Cannot look for SDT markers in %s: %s\n", argv[0], sdt_file__strerror(err));
-	else if (!argv[0] || target__has_cpu(target))
-		add_system(files);
-	return err;
+	if (!strchr(word, '/') || is_program(word) || strstr(word, ".so"))
+		add_command(files, word, argv, 0);
 }
 
-/* The program that matters may be an argument, as with taskset or env. */
-void sdt_files__add_wrapped(struct list_head *files, const char **argv)
+/* The program that matters may be an argument, as with env, or part of one, as with sh -c. */
+static void add_wrapped(struct list_head *files, const char **argv)
 {
-	for (int i = 1; argv[0] && argv[i]; i++) {
-		if (!strchr(argv[i], '/') || is_program(argv[i]))
-			add_command(files, argv[i], 0);
+	static const char separators[] = " \t\n;&|()<>'\"`";
+	int words = 0;
+
+	for (int i = 1; argv[i] && words++ < MAX_WORDS; i++) {
+		char *line = strpbrk(argv[i], separators) ? strdup(argv[i]) : NULL, *rest = line;
+		const char *word;
+
+		add_word(files, argv[i], argv);
+		while ((word = strsep(&rest, separators))) {
+			if (*word && words++ < MAX_WORDS)
+				add_word(files, word, argv);
+		}
+		free(line);
 	}
 }
 
-static bool sdt_file__is_named(const struct sdt_file *file, const char *path)
+int sdt_files__add_target(struct list_head *files, struct target *target, const char **argv)
 {
-	const char *name = file->name, *slash = strrchr(name, '/');
+	if (target__has_task(target))
+		return add_tasks(files, target->pid ?: target->tid);
 
-	if (slash && !strchr(path, '/'))
-		name = slash + 1;
-	return strstarts(name, path) &&
-	       (!name[strlen(path)] || !strcmp(name + strlen(path), " (deleted)"));
+	if (argv[0]) {
+		int err = add_command(files, argv[0], argv, 0);
+
+		if (err) {
+			pr_err("Cannot look for SDT markers in %s: %s\n", argv[0],
+			       sdt_file__strerror(err));
+			return err;
+		}
+		add_wrapped(files, argv);
+	}
+	if (!argv[0] || target__has_cpu(target))
+		add_system(files);
+	return 0;
+}
+
+static void move_named(struct list_head *from, struct list_head *to, const char *path)
+{
+	struct sdt_file *file, *next;
+
+	list_for_each_entry_safe(file, next, from, node) {
+		const char *slash = strchr(path, '/') ? NULL : strrchr(file->name, '/');
+
+		if (sdt_name__matches_file(path, slash ? slash + 1 : file->name))
+			list_move_tail(&file->node, to);
+	}
 }
 
 /* Add those of the target's own files that are called @path. */
 static int add_from_target(struct list_head *files, const char *path, struct target *target,
 			   const char **argv)
 {
-	struct sdt_file *file, *next;
 	LIST_HEAD(all);
 	int err = sdt_files__add_target(&all, target, argv);
 
-	list_for_each_entry_safe(file, next, &all, node) {
-		if (sdt_file__is_named(file, path))
-			list_move_tail(&file->node, files);
+	move_named(&all, files, path);
+	if (!err && list_empty(files) && !strchr(path, '/') && sdt_name__is_library(path)) {
+		sdt_files__add_near(&all, path, argv);
+		move_named(&all, files, path);
 	}
 	sdt_files__delete(&all);
 	return err;
 }
 
+/* Add the library or the command that is called @name, or else the file. Prints errors. */
+static int add_by_name(struct list_head *files, const char *name, const char **argv)
+{
+	bool bare = !strchr(name, '/') && access(name, F_OK);
+	char *program;
+	int err;
+
+	if (bare && sdt_name__is_library(name)) {
+		sdt_files__add_library(files, NULL, name, argv);
+		if (list_empty(files))
+			sdt_files__add_installed(files, name);
+		if (!list_empty(files))
+			return 0;
+	}
+
+	program = bare ? find_program(name) : NULL;
+	err = add_file(files, program ?: name, program ?: name);
+	free(program);
+	if (err)
+		pr_err("Cannot read SDT markers from %s: %s\n", name, sdt_file__strerror(err));
+	return err;
+}
+
 /*
  * Fill the empty list @files for "@path". A running task's view of the path comes
- * first. A bare name may also be one of the target's files, or a command.
+ * first. A bare name may also be one of the target's files, a library or a command.
  */
 int sdt_files__add_named(struct list_head *files, const char *path, struct target *target,
 			 const char **argv)
 {
 	bool bare = !strchr(path, '/') && access(path, F_OK);
-	char rooted[PATH_MAX + 32], *program;
+	char rooted[PATH_MAX + 32];
 	int err;
 
 	if (target__has_task(target) || bare) {
@@ -275,15 +403,33 @@ int sdt_files__add_named(struct list_head *files, const char *path, struct targe
 
 	if (target__has_task(target) && *path == '/') {
 		scnprintf(rooted, sizeof(rooted), "/proc/%d/root%s",
-			  atoi(target->pid ?: target->tid), path);
+			  live_thread(atoi(target->pid ?: target->tid)), path);
 		if (!add_file(files, rooted, path))
 			return 0;
 	}
 
-	program = bare ? find_program(path) : NULL;
-	err = add_file(files, program ?: path, program ?: path);
+	return add_by_name(files, path, argv);
+}
+
+/* Is this word of perf list a file, a command or a library, rather than more events to list? */
+bool sdt_name__is_file(const char *name)
+{
+	char *program = find_program(name);
+	bool found = program;
+	struct stat st;
+
 	free(program);
-	if (err)
-		pr_err("Cannot read SDT markers from %s: %s\n", path, sdt_file__strerror(err));
-	return err;
+	return found || strchr(name, '/') || sdt_name__is_library(name) ||
+	       (!stat(name, &st) && S_ISREG(st.st_mode));
+}
+
+/* Fill the empty list @files with the file that perf list is given, and then its libraries. */
+int sdt_files__add_listed(struct list_head *files, const char *name)
+{
+	bool local = !strchr(name, '/') && !access(name, F_OK);
+	const char *argv[] = { NULL };
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), "%s%s", local ? "./" : "", name);
+	return add_command(files, path, argv, 0) ? add_by_name(files, name, argv) : 0;
 }

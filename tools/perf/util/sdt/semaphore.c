@@ -6,7 +6,8 @@
  * writable mapping of that offset. lld does not pad its segments to pages in the
  * file, so the last page of the RELRO segment can be the first of .data too. Until
  * the dynamic linker makes RELRO read-only, it holds a shadow of the semaphore,
- * which takes the increment of every process that starts under a probe.
+ * which takes the increment of every process that starts under a probe. A newer
+ * kernel increments both.
  */
 #include <fcntl.h>
 #include <unistd.h>
@@ -37,6 +38,14 @@ u64 sdt_semaphore__shadow(Elf *elf, u64 offset)
 	return 0;
 }
 
+/* Likewise for the semaphore of @site, but 0 if this kernel raises it anyway. */
+u64 sdt_site__shadow(const struct sdt_site *site)
+{
+	u64 shadow = site->semaphore ? sdt_semaphore__shadow(site->file->elf, site->semaphore) : 0;
+
+	return shadow && !sdt_kernel__raises_shadowed() ? shadow : 0;
+}
+
 bool sdt_semaphore__is_shadowed(const char *path, u64 offset)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -50,5 +59,5 @@ bool sdt_semaphore__is_shadowed(const char *path, u64 offset)
 	shadowed = elf && sdt_semaphore__shadow(elf, offset);
 	elf_end(elf);
 	close(fd);
-	return shadowed;
+	return shadowed && !sdt_kernel__raises_shadowed();
 }

@@ -29,6 +29,7 @@
 #include <linux/zalloc.h>
 
 #include "debug.h"
+#include "hashmap.h"
 #include "internal.h"
 #include "probe-file.h"
 #include "strbuf.h"
@@ -38,6 +39,9 @@
 #define FD_PREFIX	"/proc/self/fd/"
 #define TOKEN_MASK	0x3fffffff
 
+/* The kernel's limit for a line of uprobe_events */
+#define MAX_DEFINITION	4094
+
 static struct {
 	pid_t			owner;
 	int			fd;
@@ -46,6 +50,9 @@ static struct {
 	char			group[SDT_EVENT_NAME_SIZE];
 	int			nr_uprobes;
 	struct sdt_uprobe	*uprobes;
+	struct hashmap		by_event;
+	char			*kernel_format;
+	bool			have_symbols;
 } run;
 
 static int lock_token(unsigned int token, short type)
@@ -137,7 +144,19 @@ void sdt_uprobes__remove(void)
 		free(uprobe->format);
 		free(uprobe);
 	}
+	hashmap__clear(&run.by_event);
+	zfree(&run.kernel_format);
 	run.owner = 0;
+}
+
+static size_t name_hash(long name, void *ctx __maybe_unused)
+{
+	return str_hash((const char *)name);
+}
+
+static bool name_equal(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((const char *)a, (const char *)b);
 }
 
 static int begin_run(void)
@@ -148,6 +167,9 @@ static int begin_run(void)
 	run.fd = probe_file__open(PF_FL_UPROBE | PF_FL_RW);
 	if (run.fd == -EPERM)
 		pr_err("A kernel in lockdown does not allow uprobes, which SDT markers need.\n");
+	if (run.fd == -EACCES)
+		pr_err("Without that, perf stat can count a marker that has no filter and no group. It needs\n"
+		       "CAP_SYS_ADMIN for the uprobe PMU. CAP_PERFMON is enough only on older kernels.\n");
 	if (run.fd < 0)
 		return run.fd;
 	fcntl(run.fd, F_SETFD, FD_CLOEXEC);
@@ -171,6 +193,7 @@ static int begin_run(void)
 		return err;
 	}
 
+	hashmap__init(&run.by_event, name_hash, name_equal, NULL);
 	run.helper = err;
 	run.owner = getpid();
 	atexit(sdt_uprobes__remove);
@@ -178,7 +201,7 @@ static int begin_run(void)
 }
 
 static int define_probe(const struct sdt_uprobe *uprobe, const struct sdt_marker *marker,
-			const struct sdt_probe *probe)
+			const struct sdt_probe *probe, const char *filter, bool counting)
 {
 	const struct sdt_file *file = probe->site->file;
 	struct strbuf line = STRBUF_INIT;
@@ -187,7 +210,16 @@ static int define_probe(const struct sdt_uprobe *uprobe, const struct sdt_marker
 
 	/* This is the very file that was checked, whatever its name is or has become. */
 	scnprintf(path, sizeof(path), FD_PREFIX "%d", file->fd);
-	err = sdt_marker__define(marker, probe, uprobe->group, uprobe->event, path, &line);
+	err = sdt_site__define(probe->site, uprobe->group, uprobe->event, path, &line) ?:
+	      sdt_marker__add_fields(marker, probe, counting, &line);
+	if (!err && filter) {
+		char *adapted = sdt_marker__filter_for(marker, probe, filter, &line);
+
+		err = adapted ? 0 : -ENOMEM;
+		free(adapted);
+	}
+	if (!err && line.len >= MAX_DEFINITION)
+		err = -E2BIG;
 	if (!err) {
 		pr_debug("SDT: %s: %s\n", file->name, line.buf);
 		if (write(run.fd, line.buf, line.len) < 0)
@@ -198,6 +230,9 @@ static int define_probe(const struct sdt_uprobe *uprobe, const struct sdt_marker
 	if (err)
 		pr_err("Cannot probe %%%s:%s in %s: %s\n", marker->provider, marker->name,
 		       file->name, strerror(-err));
+	if (err == -E2BIG)
+		pr_err("Ask for fewer or shorter fields. Together they have at most %d bytes.\n",
+		       SDT_MAX_BYTES);
 	if (err == -EINVAL)
 		pr_err("Another uprobe may be at that place with a different semaphore.\n"
 		       "If not, %s/error_log has the reason.\n", tracing_path_mount());
@@ -205,60 +240,30 @@ static int define_probe(const struct sdt_uprobe *uprobe, const struct sdt_marker
 }
 
 /*
- * Readers print "%d" of a narrow field without extending its sign, which the
- * kernel's own output does. Tell them the width.
+ * All uprobe events begin with the same fields, so only the first one's format is
+ * read from the kernel.
  */
-static int add_print_fmt(struct strbuf *buf, const char *text, const struct sdt_marker *marker,
-			 const struct sdt_probe *model)
+static int make_format(struct sdt_uprobe *uprobe, const struct sdt_marker *marker,
+		       const struct sdt_probe *model, bool counting)
 {
-	for (int n = 0; n < marker->nr_args; n++) {
-		const struct sdt_arg *arg = &model->args[n];
-		char label[SDT_ARG_NAME_SIZE + 4];
-		const char *found;
-
-		if (arg->problem || (strcmp(arg->type, "s8") && strcmp(arg->type, "s16")))
-			continue;
-
-		scnprintf(label, sizeof(label), " %s=%%", arg->name);
-		found = strstr(text, label);
-		if (!found)
-			continue;
-
-		found += strlen(label);
-		if (strbuf_add(buf, text, found - text) ||
-		    strbuf_addstr(buf, arg->size == 1 ? "hh" : "h"))
-			return -ENOMEM;
-		text = found;
-	}
-	return strbuf_addstr(buf, text);
-}
-
-/* Keep the format under the marker's own name, by which scripts find their handlers. */
-static int read_format(struct sdt_uprobe *uprobe, const struct sdt_marker *marker,
-		       const struct sdt_probe *model)
-{
-	struct strbuf buf = STRBUF_INIT;
-	char path[PATH_MAX], *text;
-	size_t size;
-	int err;
-
 	uprobe->id = tp_pmu__id(uprobe->group, uprobe->event);
 	if (uprobe->id < 0)
 		return uprobe->id;
 
-	scnprintf(path, sizeof(path), "%s/events/%s/%s/format", tracing_path_mount(),
-		  uprobe->group, uprobe->event);
-	err = filename__read_str(path, &text, &size);
-	if (err)
-		return err;
+	if (!run.kernel_format) {
+		char path[PATH_MAX];
+		size_t size;
+		int err;
 
-	err = strbuf_addf(&buf, "name: %s", marker->event) ?:
-	      add_print_fmt(&buf, strchrnul(text, '\n'), marker, model);
-	if (!err)
-		uprobe->format = strbuf_detach(&buf, NULL);
-	strbuf_release(&buf);
-	free(text);
-	return err;
+		scnprintf(path, sizeof(path), "%s/events/%s/%s/format", tracing_path_mount(),
+			  uprobe->group, uprobe->event);
+		err = filename__read_str(path, &run.kernel_format, &size);
+		if (err)
+			return err;
+	}
+
+	uprobe->format = sdt_marker__format(marker, model, counting, uprobe->id, run.kernel_format);
+	return uprobe->format ? 0 : -EINVAL;
 }
 
 bool sdt_marker__same_fields(const struct sdt_marker *marker, const struct sdt_probe *a,
@@ -267,7 +272,10 @@ bool sdt_marker__same_fields(const struct sdt_marker *marker, const struct sdt_p
 	for (int n = 0; n < marker->nr_args; n++) {
 		const struct sdt_arg *x = &a->args[n], *y = &b->args[n];
 
-		if (!x->problem != !y->problem || (!x->problem && strcmp(x->type, y->type)))
+		if (!x->problem != !y->problem)
+			return false;
+		if (!x->problem && (strcmp(x->type, y->type) || x->count != y->count ||
+				    strcmp(x->length_type, y->length_type)))
 			return false;
 	}
 	return true;
@@ -275,7 +283,8 @@ bool sdt_marker__same_fields(const struct sdt_marker *marker, const struct sdt_p
 
 /* Create an event for the marker's probes that have the fields of @model. Returns an ERR_PTR(). */
 const struct sdt_uprobe *sdt_uprobe__create(const struct sdt_marker *marker,
-					    const struct sdt_probe *model)
+					    const struct sdt_probe *model, const char *filter,
+					    bool counting)
 {
 	char event[SDT_EVENT_NAME_SIZE];
 	struct sdt_uprobe *uprobe;
@@ -301,12 +310,16 @@ const struct sdt_uprobe *sdt_uprobe__create(const struct sdt_marker *marker,
 
 	for (int i = 0; !err && i < marker->nr_probes; i++) {
 		if (sdt_marker__same_fields(marker, model, &marker->probes[i]))
-			err = define_probe(uprobe, marker, &marker->probes[i]);
+			err = define_probe(uprobe, marker, &marker->probes[i], filter, counting);
 	}
 	if (err)
 		return ERR_PTR(err);
 
-	err = read_format(uprobe, marker, model);
+	for (int n = 0; n < marker->nr_args; n++)
+		run.have_symbols |= model->args[n].is_symbol;
+
+	err = make_format(uprobe, marker, model, counting) ?:
+	      hashmap__add(&run.by_event, uprobe->event, uprobe);
 	if (err) {
 		pr_err("Cannot read %s/events/%s/%s: %s\n", tracing_path_mount(), uprobe->group,
 		       uprobe->event, strerror(-err));
@@ -318,4 +331,19 @@ const struct sdt_uprobe *sdt_uprobe__create(const struct sdt_marker *marker,
 const struct sdt_uprobe *sdt_uprobes__first(void)
 {
 	return run.uprobes;
+}
+
+/* The event that has these names in tracefs, or NULL if it is not one of this run's. */
+const struct sdt_uprobe *sdt_uprobes__find(const char *group, const char *event)
+{
+	struct sdt_uprobe *uprobe;
+
+	return run.owner && !strcmp(group, run.group) &&
+	       hashmap__find(&run.by_event, event, &uprobe) ? uprobe : NULL;
+}
+
+/* Is any field shown as a symbol? That needs the target's mappings, even those of data. */
+bool sdt_uprobes__have_symbols(void)
+{
+	return run.have_symbols;
 }

@@ -36,11 +36,22 @@ done
 cp matrix/bfd-pie-O2 oracle
 gcc -pthread -s -Wl,--build-id=none objects/pie-O2-*.o -o stripped
 gcc -pthread objects/pie-O2-main.o -L. -lbfd-O2 -o no-rpath
+gcc -O2 -Wall -Werror -pthread "$source/host.c" -ldl -o host
+gcc -O2 -Wall -Werror -pthread -DSERVER "$source/host.c" -ldl -o server
+
+# The outer library's DT_RPATH is also for what the inner one needs.
+gcc -shared -xc /dev/null -Wl,--no-as-needed -L. -lbfd-O2 -o libinner.so
+gcc -shared -xc /dev/null -Wl,--no-as-needed -L. -linner -o libouter.so \
+	-Wl,--disable-new-dtags,-rpath,"\$ORIGIN/deep"
+
 gcc -m32 -O2 -pthread -idirafter "/usr/include/$(gcc -print-multiarch)" \
 	"$source"/{main,markers,guarded}.c -o oracle32
 
 # Not PIE: only there do the addresses differ from the file offsets under every linker.
 gcc -no-pie "$source/odd.S" -o odd
+gcc -O2 -Wall -Werror -fPIE -pie "$source/data.c" -o data
+gcc -rdynamic -s "$source/exported.S" -o exported
+gcc -m32 -pie "$source/i386.S" -o i386
 gcc -fuse-ld=lld -Wl,--build-id=sha1 "$source/checksum.S" -o checksum
 gcc -DSIZE=4096 "$source/damaged.S" -o too-long
 gcc -DSIZE=36 "$source/damaged.S" -o unterminated
@@ -52,5 +63,5 @@ gcc "$source/powerpc.S" -o powerpc
 printf '\025' | dd of=powerpc bs=1 seek=18 conv=notrunc status=none
 gcc "$source/riscv.S" -o riscv
 printf '\363' | dd of=riscv bs=1 seek=18 conv=notrunc status=none
-g++ -O2 "$source/throw.cc" -o throw
+g++ -O2 -fPIE -pie "$source/throw.cc" -o throw
 rm -r objects

@@ -79,3 +79,20 @@ serve() {
 	server=$!
 	equal "$(./ask)" 0
 }
+
+# check_on PROGRAM NAME COMMAND...: as check, unless perf says that the semaphore in a
+# program from lld will not be raised.
+check_on() {
+	: "${SHADOW_WARNING=$(perf stat -e %oracle:guarded "$BIN/matrix/lld-pie-O2" 2>&1)}"
+	if [[ $1 == */lld-* && $SHADOW_WARNING == *"from now on"* ]]; then
+		skip "$2" "this kernel misses the semaphore"
+	else
+		check "${@:2}"
+	fi
+}
+
+# kernel_fetches ARGUMENT: does uprobe_events accept that?
+kernel_fetches() {
+	echo "p:perf_test/feature $ORACLE:0 $1" 2>/dev/null >>"$UPROBES" &&
+		echo -:perf_test/feature >>"$UPROBES"
+}

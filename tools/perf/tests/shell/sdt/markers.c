@@ -52,7 +52,10 @@ static OPAQUE void fire_sites(int narrow, long wide)
 static OPAQUE void fire_text(const char *word, int number)
 {
 	STAP_PROBE2(oracle, text, word, number);
-	printf("text arg1=%lu arg2=%d\n", (unsigned long)word, number);
+	/* perf shows a number in hexadecimal if it looks like a pointer. */
+	printf((unsigned long long)(unsigned long)word >> 46 ? "text arg1=%#lx arg2=%d\n" :
+							       "text arg1=%lu arg2=%d\n",
+	       (unsigned long)word, number);
 }
 
 OPAQUE void fire_tick(int value)

@@ -26,9 +26,9 @@ main:
 	marker odd, float, 8f@%rsi
 	marker odd, constant, "-4@$-5 -8@%rdx"
 	marker odd, global, -4@counter(%rip)
-	marker odd, lost, "8@(%rax,%rdx,8) 4@%fs:-4 16@%rax 4@nowhere(%rip) -8@%rdx"
+	marker odd, lost, "8@%gs:8(%rax) 4@%fs:-4 16@%rax 4@nowhere(%rip) -8@%rdx"
 	marker odd, two__sites, "-8@%rdx 4@%eax"
-	marker odd, two__sites, "8@(%rax,%rdx,8) 4@%eax"
+	marker odd, two__sites, "8@%gs:8(%rax) 4@%eax"
 	marker odd, unreachable, "", bss_semaphore
 	marker odd, "text x=%ip\np:evil/evil /bin/sh:0 #\033", "8@%rax\np:evil/evil 8@%rax:string"
 

@@ -9,7 +9,7 @@ int main()
 		try {
 			throw i;
 		} catch (int &thrown) {
-			printf("throw arg1=%lu arg2=%lu\n", (unsigned long)&thrown,
+			printf("throw arg1=%#lx arg2=%#lx\n", (unsigned long)&thrown,
 			       (unsigned long)&typeid(int));
 		}
 	}
