@@ -21,6 +21,8 @@ bool target_descendants;
 /* Returns 0 for a process that has ended. */
 static int parent_of(int pid)
 {
+	static const char format[] =
+		") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d";
 	int parent, threads;
 	char path[32], *stat, *rest, state;
 	size_t size;
@@ -31,8 +33,8 @@ static int parent_of(int pid)
 
 	/* The name before this may have any characters. */
 	rest = strrchr(stat, ')');
-	if (!rest || sscanf(rest, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
-			    &state, &parent, &threads) != 3 || (state == 'Z' && threads == 1))
+	if (!rest || sscanf(rest, format, &state, &parent, &threads) != 3 ||
+	    (state == 'Z' && threads == 1))
 		parent = 0;
 	free(stat);
 	return parent;

@@ -38,7 +38,8 @@ strings() {
 a="two\nlines" b="\x1b[m \"\\"'
 
 	if kernel_fetches '$cut'; then
-		equal "$(shown strings | tail -n 3 | sed 's/<40..>/<4000>/')" 'a="<4000>"... b="after"
+		equal "$(shown strings | tail -n 3 | sed 's/<40..>/<4000>/')" \
+			'a="<4000>"... b="after"
 a="<4000>"... b=""
 a="<500>" b="<501>"'
 		lacks "$(<err)" 'this kernel'
@@ -91,7 +92,8 @@ symbols() {
 	local event='%data:pointers(data=arg1:symbol,code=arg2:symbol,arg1,n=arg1:u64,arg3)'
 
 	record -e "$event" "$BIN/data"
-	contains "$(shown pointers)" '^data=inner\+0x8 code=main arg1=0x[0-9a-f]+ n=[0-9]+ arg3=4096$'
+	contains "$(shown pointers)" \
+		'^data=inner\+0x8 code=main arg1=0x[0-9a-f]+ n=[0-9]+ arg3=4096$'
 	perf trace -o trace -e "$event,%data:slice(s=arg1:string[arg2])" "$BIN/data"
 	contains "$(<trace)" 'pointers\(data: inner\+0x8, code: main, arg1: 0x'
 	contains "$(<trace)" 'slice\(s: "the edge!"\)$'

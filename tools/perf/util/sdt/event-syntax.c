@@ -170,7 +170,7 @@ static void hint_for_usdt(char *rest)
 	}
 	if (!strcmp(file, "*"))
 		file = "";
-	fprintf(stderr, "perf writes that SDT marker as -e '%%%s:%s%s%s', and counts its arguments from arg1\n",
+	fprintf(stderr, "In perf, that marker is -e '%%%s:%s%s%s'. Arguments count from arg1\n",
 		provider, name, *file ? "@" : "", file);
 }
 

@@ -7,6 +7,7 @@
  * No source file can see both, so the code around the marker tells which it is.
  */
 #include <endian.h>
+#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 
@@ -15,6 +16,9 @@
 #include "internal.h"
 
 #define CALL_OPCODE	0xe8
+#define MAX_FUNCTION	(1024 * 1024)
+/* Version 1, with a 32-bit count, and 32-bit addresses from the table's own */
+#define TABLE_ENCODING	0x3b031b01
 
 /**
  * struct evidence - What some code says about an exported variable
@@ -34,36 +38,35 @@ struct evidence {
 	bool			uses_static;
 };
 
-static s32 read_s32(const char *bytes)
+static s32 read_s32(const struct sdt_file *file, u64 vaddr)
 {
-	u32 value;
+	u32 value = 0;
 
-	memcpy(&value, bytes, sizeof(value));
+	sdt_file__read(file, vaddr, &value, sizeof(value));
 	return le32toh(value);
 }
 
 /* Find the function around @vaddr in the table of .eh_frame_hdr, as all linkers encode it. */
 static bool find_function(const struct sdt_file *file, u64 vaddr, u64 *start, u64 *end)
 {
-	static const char encoding[] = { 1, 0x1b, 0x03, 0x3b };
 	const size_t head = 12, entry = 8;
-	const char *table = NULL;
-	size_t size = 0, nr;
+	u64 table = 0;
 	GElf_Phdr phdr;
+	size_t nr;
 
-	for (int i = 0; !table && gelf_getphdr(file->elf, i, &phdr); i++) {
+	for (int i = 0; gelf_getphdr(file->elf, i, &phdr); i++) {
 		if (phdr.p_type == PT_GNU_EH_FRAME)
-			table = sdt_file__at(file, phdr.p_vaddr, &size);
+			table = phdr.p_vaddr;
 	}
-	if (!table || size < head || memcmp(table, encoding, sizeof(encoding)))
+	if (!table || read_s32(file, table) != TABLE_ENCODING)
 		return false;
 
 	*start = 0;
 	*end = UINT64_MAX;
-	nr = min_t(size_t, (u32)read_s32(table + 8), (size - head) / entry);
+	nr = (u32)read_s32(file, table + 8);
 	for (size_t low = 0, high = nr; low < high;) {
-		size_t middle = (low + high) / 2;
-		u64 function = phdr.p_vaddr + read_s32(table + head + entry * middle);
+		size_t middle = low + (high - low) / 2;
+		u64 function = table + read_s32(file, table + head + entry * middle);
 
 		if (function <= vaddr) {
 			*start = function;
@@ -105,24 +108,24 @@ static bool is_variable(const struct sdt_file *file, u64 vaddr)
 /* Read the function around @vaddr. If it is the marker's @own, also read its static callees. */
 static void read_function(struct evidence *e, u64 vaddr, bool own)
 {
-	const char *code;
 	struct insn insn;
 	size_t size;
 	u64 at, end;
+	char *code;
 
 	/* A call into the middle of an entry of the table goes to the PLT. */
 	if (!find_function(e->file, vaddr, &at, &end) || (!own && at != vaddr))
 		return;
-	code = sdt_file__at(e->file, at, &size);
-	if (!code)
-		return;
 
-	for (size = min_t(u64, size, end - at); size && !e->uses_it; size -= insn.length) {
+	size = min_t(u64, end - at, MAX_FUNCTION);
+	code = malloc(size);
+	size = code ? sdt_file__read(e->file, at, code, size) : 0;
+
+	for (size_t done = 0; done < size && !e->uses_it; done += insn.length) {
 		u64 target;
 
-		if (insn_decode(&insn, code, min_t(size_t, size, MAX_INSN_SIZE), INSN_MODE_64))
-			return;
-		code += insn.length;
+		if (insn_decode(&insn, code + done, size - done, INSN_MODE_64))
+			break;
 		at += insn.length;
 
 		if (insn_rip_relative(&insn)) {
@@ -137,6 +140,10 @@ static void read_function(struct evidence *e, u64 vaddr, bool own)
 				read_function(e, target, /*own=*/false);
 		}
 	}
+
+	/* Code that was not read may use anything. */
+	e->uses_static |= own && at <= vaddr;
+	free(code);
 }
 
 /*

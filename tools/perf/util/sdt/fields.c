@@ -146,7 +146,7 @@ static const char *parse_type(const char *text, struct sdt_field *field)
 		    !take_char(&text, ']'))
 			wrong = "an array is TYPE[N], and has 1 to 3000 bytes";
 	} else if (!size && strcmp(type, "ustring") && strcmp(type, "symbol")) {
-		wrong = "an argument's type is string, ustring, symbol, char[N], or s, u or x and then 8, 16, 32 or 64";
+		wrong = "a type is string, ustring, symbol, char[N], or s, u or x and 8 to 64 bits";
 	}
 	return wrong ?: *text ? "something follows its type" : NULL;
 }

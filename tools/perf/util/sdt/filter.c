@@ -119,7 +119,7 @@ static const char *sdt_arg__prepare(struct sdt_arg *arg, const struct comparison
 	if (arg->shape == SDT_ARRAY && (c->index < 0 || c->index >= arg->count))
 		return "is an array: compare one of its elements, as NAME[0]";
 	if (!sdt_arg__is_text(arg) && c->quoted)
-		return "is a number. If it points to text, give it the type string, as in %PROVIDER:NAME(arg1:string)";
+		return "is a number. To read it as text, write %PROVIDER:NAME(arg1:string)";
 	if (!sdt_arg__is_text(arg))
 		return NULL;
 

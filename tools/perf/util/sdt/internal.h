@@ -79,7 +79,7 @@ void sdt_file__close(struct sdt_file *file);
 void sdt_file__delete(struct sdt_file *file);
 const char *sdt_file__strerror(int err);
 bool sdt_file__is_native(const struct sdt_file *file);
-const char *sdt_file__at(const struct sdt_file *file, u64 vaddr, size_t *size);
+size_t sdt_file__read(const struct sdt_file *file, u64 vaddr, void *buf, size_t size);
 
 struct sdt_file *sdt_files__add(struct list_head *files, const char *path, const char *name);
 void sdt_files__delete(struct list_head *files);
@@ -321,8 +321,8 @@ char *sdt_marker__format(const struct sdt_marker *marker, const struct sdt_probe
 
 /* @argv is the workload, which ends with a NULL and may be empty. */
 int sdt_files__add_target(struct list_head *files, struct target *target, const char **argv);
-void sdt_target__for_each_map(struct target *target,
-			      void (*fn)(const struct proc_map *map, void *data), void *data);
+typedef void (*proc_map_fn)(const struct proc_map *map, void *data);
+void sdt_target__for_each_map(struct target *target, proc_map_fn fn, void *data);
 int sdt_files__add_listed(struct list_head *files, const char *name);
 int sdt_files__add_named(struct list_head *files, const char *path, struct target *target,
 			 const char **argv);

@@ -181,10 +181,10 @@ static const char *conversion(const char *type)
 	int size = type_size(type);
 
 	if (*type == 'x')
-		return size == 8 ? "0x%Lx" : "0x%x";
+		return size == 8 ? "0x%llx" : "0x%x";
 	if (*type != 's')
-		return size == 8 ? "%Lu" : "%u";
-	return size == 8 ? "%Ld" : size == 4 ? "%d" : size == 2 ? "%hd" : "%hhd";
+		return size == 8 ? "%llu" : "%u";
+	return size == 8 ? "%lld" : size == 4 ? "%d" : size == 2 ? "%hd" : "%hhd";
 }
 
 static void add_numbers(struct layout *l, const struct sdt_arg *arg)

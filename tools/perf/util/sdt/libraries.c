@@ -30,6 +30,7 @@
 
 /* Of $LIB and its like in one path, and of subdirectories for the CPU's features */
 #define MAX_DEPTH	4
+#define MAX_RUN_PATH	65536
 
 /* The strings are at offsets from the header. */
 struct cache_header {
@@ -73,26 +74,31 @@ static bool dynamic_value(Elf_Data *dynamic, s64 tag, int nth, u64 *value)
 	return false;
 }
 
-/* The string of the @nth dynamic entry with @tag, or NULL. ld.so needs no sections for it. */
-static const char *dynamic_string(const struct sdt_file *file, s64 tag, int nth)
+/* The file's dynamic entries, or NULL. ld.so needs no section headers to find them. */
+static Elf_Data *dynamic_entries(const struct sdt_file *file)
 {
-	Elf_Data *dynamic = NULL;
-	u64 strings, offset;
-	const char *string;
 	GElf_Phdr phdr;
-	size_t size;
 
-	for (int i = 0; !dynamic && gelf_getphdr(file->elf, i, &phdr); i++) {
+	for (int i = 0; gelf_getphdr(file->elf, i, &phdr); i++) {
 		if (phdr.p_type == PT_DYNAMIC)
-			dynamic = elf_getdata_rawchunk(file->elf, phdr.p_offset, phdr.p_filesz,
-						       ELF_T_DYN);
+			return elf_getdata_rawchunk(file->elf, phdr.p_offset, phdr.p_filesz,
+						    ELF_T_DYN);
 	}
+	return NULL;
+}
+
+/* Read the string of the @nth dynamic entry with @tag. Returns false if there is no such entry. */
+static bool dynamic_string(const struct sdt_file *file, Elf_Data *dynamic, s64 tag, int nth,
+			   char *string, size_t size)
+{
+	u64 strings, offset;
+
 	if (!dynamic_value(dynamic, DT_STRTAB, 0, &strings) ||
 	    !dynamic_value(dynamic, tag, nth, &offset))
-		return NULL;
+		return false;
 
-	string = sdt_file__at(file, strings + offset, &size);
-	return string && memchr(string, '\0', size) ? string : NULL;
+	string[sdt_file__read(file, strings + offset, string, size - 1)] = '\0';
+	return true;
 }
 
 /* Append @len characters of @text to the glob @pattern, to stand for themselves. */
@@ -158,11 +164,10 @@ static void expand(struct strlist *paths, const char *start, const char *text,
 /* Add @dir, and its subdirectories that glibc looks in on one CPU or another. */
 static void add_dir(struct strlist *dirs, const char *dir, int depth)
 {
-	unsigned long platform = getauxval(AT_PLATFORM);
-	const char *subdirs[] = {
+	static const char * const subdirs[] = {
 		"glibc-hwcaps/$PLATFORM", "tls", "haswell", "xeon_phi", "avx512_1",
-		platform ? (const char *)platform : "tls",
 	};
+	unsigned long platform = getauxval(AT_PLATFORM);
 	char path[PATH_MAX], start[PATH_MAX] = "";
 	struct strlist *found;
 	struct str_node *pos;
@@ -178,6 +183,8 @@ static void add_dir(struct strlist *dirs, const char *dir, int depth)
 	add_literal(start, "/", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(subdirs); i++)
 		expand(found, start, subdirs[i], NULL, MAX_DEPTH);
+	if (platform)
+		expand(found, start, (const char *)platform, NULL, MAX_DEPTH);
 	strlist__for_each_entry(pos, found)
 		add_dir(dirs, pos->s, depth - 1);
 	strlist__delete(found);
@@ -199,9 +206,11 @@ static void add_dirs(struct strlist *dirs, const char *list, const struct sdt_fi
 	free(copy);
 }
 
+typedef void (*use_setting_t)(struct ldso *ld, const char *value);
+
 /* Call @use with our value of the variable @name, and each that the command may give it. */
 static void for_each_setting(struct ldso *ld, const char *name, const char **argv,
-			     void (*use)(struct ldso *ld, const char *value))
+			     use_setting_t use)
 {
 	use(ld, getenv(name));
 
@@ -233,8 +242,13 @@ static void add_library_path(struct ldso *ld, const char *list)
 /* ld.so also searches these for the libraries that the file's libraries need. */
 static void add_run_paths(struct ldso *ld, const struct sdt_file *file)
 {
-	add_dirs(ld->dirs, dynamic_string(file, DT_RPATH, 0), file);
-	add_dirs(ld->dirs, dynamic_string(file, DT_RUNPATH, 0), file);
+	Elf_Data *dynamic = dynamic_entries(file);
+	char list[MAX_RUN_PATH];
+
+	if (dynamic_string(file, dynamic, DT_RPATH, 0, list, sizeof(list)))
+		add_dirs(ld->dirs, list, file);
+	if (dynamic_string(file, dynamic, DT_RUNPATH, 0, list, sizeof(list)))
+		add_dirs(ld->dirs, list, file);
 }
 
 static bool try_file(struct ldso *ld, const char *path)
@@ -372,8 +386,7 @@ void sdt_files__add_libraries(struct list_head *files, struct sdt_file *program,
 			      const char **argv)
 {
 	struct sdt_file *file = program;
-	char *names = NULL;
-	const char *name;
+	char *names = NULL, name[PATH_MAX];
 	struct ldso ld;
 	size_t size;
 
@@ -391,9 +404,11 @@ void sdt_files__add_libraries(struct list_head *files, struct sdt_file *program,
 
 	/* The list grows as it is walked, which makes the search breadth-first. */
 	list_for_each_entry_from(file, files, node) {
+		Elf_Data *dynamic = dynamic_entries(file);
+
 		if (file != program)
 			add_run_paths(&ld, file);
-		for (int i = 0; (name = dynamic_string(file, DT_NEEDED, i)); i++)
+		for (int i = 0; dynamic_string(file, dynamic, DT_NEEDED, i, name, PATH_MAX); i++)
 			load(&ld, file, name);
 		if (file != program && !file->nr_sites)
 			sdt_file__close(file);

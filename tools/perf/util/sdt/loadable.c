@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
+#include <internal/lib.h>
 #include <linux/ctype.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
@@ -94,13 +96,14 @@ static void walk__dir(struct walk *walk, const char *dir, int depth)
 
 	while (!walk__is_over(walk) && (entry = readdir(stream))) {
 		const char *name = entry->d_name;
+		bool wanted = walk->name ? sdt_name__matches_file(walk->name, name) :
+					   sdt_name__is_library(name);
 
 		if (*name == '.')
 			continue;
 
 		scnprintf(path, sizeof(path), "%s/%s", dir, name);
-		if (entry->d_type != DT_DIR && (walk->name ? sdt_name__matches_file(walk->name, name) :
-							     sdt_name__is_library(name)))
+		if (entry->d_type != DT_DIR && wanted)
 			walk__add(walk, path);
 		else if (depth && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
 			walk__dir(walk, path, depth - 1);
@@ -116,8 +119,9 @@ static bool is_path_char(char c)
 /* Add the libraries that are named by a string in @program. */
 static void add_mentioned(struct walk *walk, struct sdt_file *program, const char **argv)
 {
-	size_t size = 0;
-	const char *image = elf_rawfile(program->elf, &size), *at = image;
+	off_t size = lseek(program->fd, 0, SEEK_END);
+	char *image = size > 0 ? malloc(size) : NULL;
+	const char *at = image && preadn(program->fd, image, size, 0) == size ? image : NULL;
 	struct sdt_file *file, *next;
 	LIST_HEAD(found);
 
@@ -136,6 +140,7 @@ static void add_mentioned(struct walk *walk, struct sdt_file *program, const cha
 			nr++;
 		}
 	}
+	free(image);
 
 	list_for_each_entry_safe(file, next, &found, node) {
 		if (walk->name ? sdt_name__matches_file(walk->name, strrchr(file->name, '/') + 1) :

@@ -103,23 +103,23 @@ static u64 sdt_file__code_vaddr(const struct sdt_file *file, u64 offset)
 	return 0;
 }
 
-/* Return what the file loads at @vaddr, or NULL. Its segment has *@size bytes from there. */
-const char *sdt_file__at(const struct sdt_file *file, u64 vaddr, size_t *size)
+/* Read at most @size bytes of what the file loads at @vaddr. Returns how many there were. */
+size_t sdt_file__read(const struct sdt_file *file, u64 vaddr, void *buf, size_t size)
 {
-	size_t total;
-	const char *image = elf_rawfile(file->elf, &total);
 	GElf_Phdr phdr;
 
-	for (int i = 0; image && gelf_getphdr(file->elf, i, &phdr); i++) {
+	for (int i = 0; gelf_getphdr(file->elf, i, &phdr); i++) {
 		u64 skip = vaddr - phdr.p_vaddr;
+		ssize_t got;
 
-		if (phdr.p_type == PT_LOAD && skip < phdr.p_filesz && phdr.p_offset <= total &&
-		    phdr.p_filesz <= total - phdr.p_offset) {
-			*size = phdr.p_filesz - skip;
-			return image + phdr.p_offset + skip;
-		}
+		if (phdr.p_type != PT_LOAD || skip >= phdr.p_filesz)
+			continue;
+
+		got = pread(file->fd, buf, min_t(u64, size, phdr.p_filesz - skip),
+			    phdr.p_offset + skip);
+		return got < 0 ? 0 : got;
 	}
-	return NULL;
+	return 0;
 }
 
 /* Put '_' for all but ASCII letters, digits and the characters of @keep. */

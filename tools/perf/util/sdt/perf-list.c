@@ -102,6 +102,7 @@ static int cmp_markers(void *priv __maybe_unused, const struct list_head *a,
 static int print_file(const struct print_callbacks *print_cb, void *print_state,
 		      struct sdt_file *file, bool titled)
 {
+	const char *topic = titled ? file->name : NULL;
 	struct list_head *place = file->node.prev;
 	struct sdt_marker *marker;
 	LIST_HEAD(markers);
@@ -114,7 +115,7 @@ static int print_file(const struct print_callbacks *print_cb, void *print_state,
 
 	list_sort(NULL, &markers, cmp_markers);
 	list_for_each_entry(marker, &markers, node)
-		err = err ?: print_marker(print_cb, print_state, marker, titled ? file->name : NULL);
+		err = err ?: print_marker(print_cb, print_state, marker, topic);
 	sdt_markers__delete(&markers);
 	return err ?: file->damaged ? -EINVAL : 0;
 }
@@ -144,7 +145,7 @@ static int print_files(const struct print_callbacks *print_cb, void *print_state
 int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state, const char *path)
 {
 	struct sdt_file *first, *file;
-	const char *argv[] = { NULL };
+	const char *no_command = NULL;
 	LIST_HEAD(files);
 	int err = sdt_files__add_listed(&files, path);
 
@@ -160,7 +161,7 @@ int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state,
 				pr_warning("There are more markers in %s.\n", file->name);
 		}
 	} else {
-		sdt_files__add_near(&files, NULL, argv);
+		sdt_files__add_near(&files, NULL, &no_command);
 		pr_warning("%s has no SDT markers%s.\n", first->name,
 			   have_sites(&files) ? ". These are in libraries that it may load" : "");
 		err = print_files(print_cb, print_state, &files);
@@ -173,9 +174,9 @@ int print_sdt_markers(const struct print_callbacks *print_cb, void *print_state,
 int print_sdt_process(const struct print_callbacks *print_cb, void *print_state, const char *pids)
 {
 	struct target target = { .pid = pids };
-	const char *argv[] = { NULL };
+	const char *no_command = NULL;
 	LIST_HEAD(files);
-	int err = sdt_files__add_target(&files, &target, argv);
+	int err = sdt_files__add_target(&files, &target, &no_command);
 
 	if (!err && !have_sites(&files))
 		pr_warning("Process %s has mapped no file with SDT markers.\n", pids);

@@ -190,8 +190,7 @@ static void add_system(struct list_head *files)
 }
 
 /* Call @fn for each mapping of the target's tasks, or if it has none, of every process. */
-void sdt_target__for_each_map(struct target *target,
-			      void (*fn)(const struct proc_map *map, void *data), void *data)
+void sdt_target__for_each_map(struct target *target, proc_map_fn fn, void *data)
 {
 	const char *pids = target->pid ?: target->tid;
 	DIR *proc = pids ? NULL : opendir("/proc");
@@ -427,9 +426,11 @@ bool sdt_name__is_file(const char *name)
 int sdt_files__add_listed(struct list_head *files, const char *name)
 {
 	bool local = !strchr(name, '/') && !access(name, F_OK);
-	const char *argv[] = { NULL };
+	const char *no_command = NULL;
 	char path[PATH_MAX];
 
 	scnprintf(path, sizeof(path), "%s%s", local ? "./" : "", name);
-	return add_command(files, path, argv, 0) ? add_by_name(files, name, argv) : 0;
+	if (!add_command(files, path, &no_command, 0))
+		return 0;
+	return add_by_name(files, name, &no_command);
 }

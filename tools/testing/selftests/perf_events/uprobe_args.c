@@ -124,8 +124,8 @@ TEST_F(args, cut)
 	struct tp_ring ring;
 	int cuts = 0;
 
-	ASSERT_EQ(0, define("a=+0(" FIRST "):string a_cut=$cut:u8 "
-			    "b=+0(" SECOND "):string b_cut=$cut:u8"));
+	ASSERT_EQ(0, define("a=+0(" FIRST "):string a_cut=$cut:u8 b=+0(" SECOND
+			    "):string b_cut=$cut:u8"));
 	ring = listen_to_probe();
 
 	/* Downwards, so that a whole string follows one that was cut. */
