@@ -177,7 +177,8 @@ static void try_block_filter(const char *filter)
 
 		sdt_marker__limit_text(marker);
 		rewritten = sdt_marker__filter_for(marker, marker->probes, filter, &added);
-		assert(rewritten && !strstarts(rewritten, "text") && !strstarts(rewritten, "bytes"));
+		assert(rewritten);
+		assert(!strstarts(rewritten, "text") && !strstarts(rewritten, "bytes"));
 		free(rewritten);
 	}
 	strbuf_release(&added);

@@ -123,7 +123,7 @@ switch_output() {
 # as_user CAPABILITY ARGUMENT...: perf stat
 as_user() {
 	setpriv --reuid 1 --regid 1 --clear-groups --inh-caps "+$1" --ambient-caps "+$1" \
-		perf stat -x, "${@:2}" 2>&1 >/dev/null
+		perf stat -x, "${@:2}" 2>&1
 }
 
 no_tracefs() {

@@ -99,7 +99,11 @@ riscv() {
 
 shadowed() {
 	add matrix/lld-pie-O2 %sdt_oracle:guarded
-	contains "$(<added)" 'semaphore shares a page'
+	if kernel_fetches '$cut'; then
+		lacks "$(<added)" Warning
+	else
+		contains "$(<added)" 'semaphore shares a page'
+	fi
 	: >"$UPROBES"
 	add oracle %sdt_oracle:guarded
 	lacks "$(<added)" Warning

@@ -322,7 +322,7 @@ char *sdt_marker__format(const struct sdt_marker *marker, const struct sdt_probe
 /* @argv is the workload, which ends with a NULL and may be empty. */
 int sdt_files__add_target(struct list_head *files, struct target *target, const char **argv);
 typedef void (*proc_map_fn)(const struct proc_map *map, void *data);
-void sdt_target__for_each_map(struct target *target, proc_map_fn fn, void *data);
+void sdt_target__walk_maps(struct target *target, proc_map_fn fn, void *data);
 int sdt_files__add_listed(struct list_head *files, const char *name);
 int sdt_files__add_named(struct list_head *files, const char *path, struct target *target,
 			 const char **argv);

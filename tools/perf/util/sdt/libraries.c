@@ -209,8 +209,7 @@ static void add_dirs(struct strlist *dirs, const char *list, const struct sdt_fi
 typedef void (*use_setting_t)(struct ldso *ld, const char *value);
 
 /* Call @use with our value of the variable @name, and each that the command may give it. */
-static void for_each_setting(struct ldso *ld, const char *name, const char **argv,
-			     use_setting_t use)
+static void use_settings(struct ldso *ld, const char *name, const char **argv, use_setting_t use)
 {
 	use(ld, getenv(name));
 
@@ -370,7 +369,7 @@ static int ldso__init(struct ldso *ld, struct list_head *files, struct sdt_file 
 	if (!ld->dirs || !ld->loaded)
 		return -ENOMEM;
 
-	for_each_setting(ld, "LD_LIBRARY_PATH", argv, add_library_path);
+	use_settings(ld, "LD_LIBRARY_PATH", argv, add_library_path);
 	return 0;
 }
 
@@ -396,7 +395,7 @@ void sdt_files__add_libraries(struct list_head *files, struct sdt_file *program,
 	read_cache(&ld);
 	add_run_paths(&ld, program);
 	load_interpreter(&ld);
-	for_each_setting(&ld, "LD_PRELOAD", argv, preload);
+	use_settings(&ld, "LD_PRELOAD", argv, preload);
 	if (!filename__read_str("/etc/ld.so.preload", &names, &size)) {
 		preload(&ld, names);
 		free(names);
@@ -437,6 +436,6 @@ void sdt_file__library_dirs(struct sdt_file *program, const char **argv, struct 
 {
 	struct ldso ld = { .program = program, .dirs = dirs };
 
-	for_each_setting(&ld, "LD_LIBRARY_PATH", argv, add_library_path);
+	use_settings(&ld, "LD_LIBRARY_PATH", argv, add_library_path);
 	add_run_paths(&ld, program);
 }

@@ -190,7 +190,7 @@ static void add_system(struct list_head *files)
 }
 
 /* Call @fn for each mapping of the target's tasks, or if it has none, of every process. */
-void sdt_target__for_each_map(struct target *target, proc_map_fn fn, void *data)
+void sdt_target__walk_maps(struct target *target, proc_map_fn fn, void *data)
 {
 	const char *pids = target->pid ?: target->tid;
 	DIR *proc = pids ? NULL : opendir("/proc");

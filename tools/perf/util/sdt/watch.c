@@ -201,7 +201,7 @@ void sdt_watch__start(struct target *target, struct list_head *searched)
 	if (watch.workload || all_found())
 		return;
 
-	sdt_target__for_each_map(target, note_mapping, NULL);
+	sdt_target__walk_maps(target, note_mapping, NULL);
 	if (all_found())
 		return;
 
