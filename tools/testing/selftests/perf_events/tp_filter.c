@@ -371,7 +371,9 @@ static void draw_variant(char *to, const char *name, const char *const *tokens, 
 /* Names of up to 15 letters, on both sides of the 8 that a gate compares, against fnmatch(). */
 TEST(strings)
 {
-	static const char *const tokens[] = { "a", "b", "*", "*", "*", "?", "[ab]", "[!a]", "\\b" };
+	static const char *const tokens[] = {
+		"a", "b", "*", "*", "?", "[ab]", "[!a]", "\\b", "**", "*?", "*[ab]", "*\\b",
+	};
 	const char *event = "task/task_rename";
 	char name[16], pattern[80], other[80];
 	struct check c;
