@@ -2,6 +2,7 @@
 /*
  * marker COLUMN: what it costs a program to put a line of text in a trace.
  * COLUMN is patched (under perf record --marks), trace_marker or user_events.
+ * marker inside|outside COLUMN: the calls of perf_mark.h, in a recording or in none.
  * Prints results, and last how many marks were written.
  */
 #include <err.h>
@@ -18,6 +19,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/user_events.h>
+#include <perf/perf_mark.h>
 
 #include "lib/tracefs.h"
 
@@ -31,7 +33,7 @@ static struct {
 	char		text[MAX_TEXT];
 } message;
 
-static int fd;
+static int fd, expected;
 
 static int open_tracefs(const char *path)
 {
@@ -103,6 +105,18 @@ static void mark_user_events(size_t size)
 		err(1, "user_events_data");
 }
 
+static void mark_header(size_t size)
+{
+	if (perf_mark("sixteen letters.") != expected)
+		errx(1, "perf_mark() did not return %d", expected);
+}
+
+static void mark_region(size_t size)
+{
+	if (perf_region_begin("sixteen letters.") != expected || perf_region_end() != expected)
+		errx(1, "a region did not return %d", expected);
+}
+
 static const struct column {
 	const char	*name;
 	void		(*setup)(size_t size);
@@ -123,29 +137,45 @@ static __u64 now(void)
 }
 
 /* The least leaves out the tick, and whoever reads the marks. */
-static void measure(const struct column *column, size_t size)
+static double cost(void (*mark)(size_t size), size_t size)
 {
 	__u64 least = UINT64_MAX;
 
-	column->setup(size);
 	for (int run = 0; run < RUNS; run++) {
 		__u64 time = now();
 
 		for (int i = 0; i < PER_RUN; i++)
-			column->mark(size);
+			mark(size);
 
 		time = now() - time;
 		if (time < least)
 			least = time;
 		usleep(20000);
 	}
+	return (double)least / PER_RUN;
+}
 
-	printf("R marker_%zu_bytes %s %.0f insns\n", size, column->name, (double)least / PER_RUN);
+static void measure(const struct column *column, size_t size)
+{
+	column->setup(size);
+	printf("R marker_%zu_bytes %s %.0f insns\n", size, column->name, cost(column->mark, size));
+}
+
+static int measure_header(const char *where, const char *column)
+{
+	expected = strcmp(where, "inside") ? -ENOENT : 0;
+	printf("R perf_mark_%s %s %.0f insns\n", where, column, cost(mark_header, 0));
+	printf("R perf_region_%s %s %.0f insns\n", where, column, cost(mark_region, 0));
+	printf("written %d\n", expected ? 0 : 3 * RUNS * PER_RUN);
+	return 0;
 }
 
 int main(int argc, char **argv)
 {
 	const struct column *column = columns;
+
+	if (argc == 3)
+		return measure_header(argv[1], argv[2]);
 
 	while (column->name && (argc != 2 || strcmp(column->name, argv[1])))
 		column++;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf mark: add a mark or a made-up trace event to the recording that we run in. */
+/* perf mark: add a mark or a made-up trace event to a recording. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -15,61 +15,146 @@
 #include "util/injected/injected.h"
 #include "util/injected/recorder.h"
 #include "util/injected/replay.h"
+#include "util/intlist.h"
 #include "util/trace-event.h"
 
 #ifdef HAVE_LIBTRACEEVENT
 #include <event-parse.h>
 #endif
 
-static int mark_fd(void)
+static int recording_pid = -1;
+static bool only_if_recorded;
+
+/* Returns 0 or -errno, which is -ENOENT if there is no descriptor. */
+static int inject(u16 kind, u64 id, const void *data, size_t size)
 {
 	const char *number = getenv(PERF_MARK_FD_ENV);
 	unsigned long fd;
 	char *end;
 
-	if (!number) {
-		pr_err("Not inside a recording: " PERF_MARK_FD_ENV " is not set.\n"
-		       "Run the command under 'perf record --marks'.\n");
-		return -1;
-	}
+	if (!number || recording_pid >= 0)
+		return -ENOENT;
 
 	fd = strtoul(number, &end, 10);
-	if (!isdigit(*number) || *end || fd > INT_MAX) {
-		pr_err(PERF_MARK_FD_ENV " is not the number of a file descriptor.\n");
-		return -1;
-	}
-
-	return fd;
+	if (!isdigit(*number) || *end || fd > INT_MAX)
+		return -EDOM;
+	return perf_event__inject(fd, kind, id, data, size);
 }
 
-static int send_record(int fd, u16 kind, u64 id, const void *data, size_t size)
+/* From outside any recording: connect to the only one that there is. */
+static int connect_to_only(void)
 {
-	int err = perf_event__inject(fd, kind, id, data, size);
+	struct intlist *found = intlist__new(NULL);
+	FILE *fp = fopen("/proc/net/unix", "r");
+	int only = -ENOENT, name, pid = 0;
+	struct int_node *node;
+	char line[BUFSIZ];
+
+	while (found && fp && fgets(line, sizeof(line), fp)) {
+		const char *path = strchr(line, '@');
+		int fd;
+
+		if (!path || sscanf(path, "@" PERF_MARK_SOCKET, &name) != 1)
+			continue;
+		fd = perf_mark__connect(name, /*trust_pid=*/false, &pid);
+		if (fd < 0)
+			continue;
+
+		intlist__add(found, pid);
+		if (only < 0)
+			only = fd;
+		else
+			close(fd);
+	}
+
+	if (found && intlist__nr_entries(found) > 1) {
+		pr_err("Several recordings take marks. Choose one with:\n");
+		intlist__for_each_entry(node, found)
+			pr_err("  perf mark -p %lu\n", node->i);
+		close(only);
+		only = -ENOTUNIQ;
+	}
+	if (fp)
+		fclose(fp);
+	intlist__delete(found);
+	return only;
+}
+
+static int connect_to_recording(void)
+{
+	int fd, pid;
+
+	if (recording_pid >= 0)
+		return perf_mark__connect(recording_pid, /*trust_pid=*/true, &pid);
+
+	/* A mark that is late for its own recording does not belong in another. */
+	fd = perf_mark__find();
+	if (fd != -ENOENT || only_if_recorded || getenv(PERF_MARK_FD_ENV) ||
+	    getenv(PERF_MARK_PID_ENV))
+		return fd;
+	return connect_to_only();
+}
+
+/* @inject_err is why the ioctl was no use either. */
+static void explain_no_recording(int inject_err)
+{
+	if (recording_pid >= 0)
+		pr_err("Not recorded: process %d is not a perf with --marks, nor its target.\n",
+		       recording_pid);
+	else if (inject_err == -EDOM)
+		pr_err(PERF_MARK_FD_ENV " is not the number of a file descriptor.\n");
+	else if (inject_err == -EBADF || inject_err == -ENOTTY)
+		pr_err("Not recorded: " PERF_MARK_FD_ENV " is not a recording's descriptor.\n"
+		       "A program between 'perf record' and here may have closed it.\n");
+	else if (inject_err != -ENOENT)
+		pr_err("Not recorded: the recording has ended.\n");
+	else if (getenv(PERF_MARK_PID_ENV))
+		pr_err("Not recorded: the recording has ended, or is in another network namespace.\n");
+	else
+		pr_err("Not inside a recording.\n"
+		       "Start one with 'perf record --marks' or 'perf stat --marks'.\n");
+}
+
+static int send_record(u16 kind, u64 id, const void *data, size_t size)
+{
+	int inject_err = inject(kind, id, data, size), fd, err;
+
+	if (inject_err == -ENOSPC)
+		pr_err("Not recorded: the ring buffer for marks is full or paused.\n");
+	if (!inject_err || inject_err == -ENOSPC)
+		return inject_err;
+
+	fd = connect_to_recording();
+	err = fd < 0 ? fd : perf_mark__ask(fd, kind, id, data, size);
+	if (fd >= 0)
+		close(fd);
 
 	switch (err) {
 	case 0:
+	case -ENOTUNIQ:
 		break;
-	case -ENOSPC:
-		pr_err("Not recorded: the ring buffer for marks is full or paused.\n");
+	case -ENOENT:
+		if (only_if_recorded)
+			return 0;
+		explain_no_recording(inject_err);
 		break;
-	case -ESRCH:
-	case -EINVAL:
-		pr_err("Not recorded: the recording has ended.\n");
+	case -EACCES:
+		pr_err("Not recorded: the recording was not started with --allow-marks %u.\n",
+		       geteuid());
 		break;
-	case -EBADF:
-	case -ENOTTY:
-		pr_err("Not recorded: " PERF_MARK_FD_ENV "=%d is not a recording's descriptor.\n"
-		       "A program between 'perf record' and here may have closed it.\n", fd);
+	case -ETIMEDOUT:
+		pr_err("Perhaps not recorded: perf did not answer within %d seconds.\n",
+		       PERF_MARK_TIMEOUT_MS / 1000);
 		break;
 	default:
-		pr_err("Not recorded: %m\n");
+		pr_err("Not recorded: %s\n", strerror(-err));
 		break;
 	}
 
 	return err;
 }
 
-static int mark_text(int fd, int argc, const char **argv)
+static int mark_text(int argc, const char **argv)
 {
 	char text[PERF_INJECT_MAX_SIZE];
 	size_t size = 0;
@@ -88,7 +173,7 @@ static int mark_text(int fd, int argc, const char **argv)
 		size += len;
 	}
 
-	return send_record(fd, PERF_INJECT_USER, 0, text, size);
+	return send_record(PERF_INJECT_USER, 0, text, size);
 }
 
 #ifdef HAVE_LIBTRACEEVENT
@@ -121,7 +206,7 @@ static struct tep_event *find_format(const char *event)
 	return format;
 }
 
-static int mark_event(int fd, const char *event, int argc, const char **argv)
+static int mark_event(const char *event, int argc, const char **argv)
 {
 	struct tep_event *format = find_format(event);
 	struct replay replay;
@@ -129,11 +214,11 @@ static int mark_event(int fd, const char *event, int argc, const char **argv)
 	if (!format || replay__encode(&replay, format, argc, argv))
 		return -EINVAL;
 
-	return send_record(fd, PERF_INJECT_TRACE, format->id, replay.data, replay.size);
+	return send_record(PERF_INJECT_TRACE, format->id, replay.data, replay.size);
 }
 #else
-static int mark_event(int fd __maybe_unused, const char *event __maybe_unused,
-		      int argc __maybe_unused, const char **argv __maybe_unused)
+static int mark_event(const char *event __maybe_unused, int argc __maybe_unused,
+		      const char **argv __maybe_unused)
 {
 	pr_err("--event needs a perf that is built with libtraceevent.\n");
 	return -EOPNOTSUPP;
@@ -143,27 +228,26 @@ static int mark_event(int fd __maybe_unused, const char *event __maybe_unused,
 int cmd_mark(int argc, const char **argv)
 {
 	static const char * const mark_usage[] = {
-		"perf mark [--] <text>...",
-		"perf mark --event <system>:<name> [<field>=<value>...]",
+		"perf mark [<options>] [--] <text>...",
+		"perf mark [<options>] --event <system>:<name> [<field>=<value>...]",
 		NULL
 	};
 	const char *event = NULL;
 	const struct option options[] = {
 		OPT_STRING('e', "event", &event, "system:name",
 			   "replay this trace event, with the given fields"),
+		OPT_INTEGER('p', "pid", &recording_pid, "mark the recording of this perf"),
+		OPT_BOOLEAN('q', "quiet", &only_if_recorded,
+			    "do nothing, and succeed, unless this process is being recorded"),
 		OPT_END()
 	};
-	int fd, err;
+	int err;
 
 	argc = parse_options(argc, argv, options, mark_usage, PARSE_OPT_STOP_AT_NON_OPTION);
 	if (!argc && !event)
 		usage_with_options(mark_usage, options);
 
-	fd = mark_fd();
-	if (fd < 0)
-		return 1;
-
-	err = event ? mark_event(fd, event, argc, argv) : mark_text(fd, argc, argv);
+	err = event ? mark_event(event, argc, argv) : mark_text(argc, argv);
 
 	return err ? 1 : 0;
 }

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf timer: the command line. The work is done in timer/. */
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/stringify.h>
@@ -14,9 +11,11 @@
 
 #include "builtin.h"
 #include "util/debug.h"
+#include "util/injected/injected.h"
 #include "util/symbol.h"
 #include "timer/alloc.h"
 #include "timer/live.h"
+#include "timer/timeline.h"
 #include "timer/view.h"
 
 #define MIN_DELAY	0.1
@@ -25,6 +24,7 @@
 /* In the order of enum timer_key */
 static const char * const key_names[] = {
 	"function", "type", "owner", "tid", "cpu", "caller", "timer", "comm", "cgroup", "site",
+	"phase",
 };
 
 static struct timer_options opts;
@@ -57,6 +57,8 @@ static const struct option file_options[] = {
 	OPT_STRING(0, "hz", &hz, "n", "HZ of the recording kernel, if the file does not say"),
 	OPT_STRING(0, "time", &filter.time, "start,stop",
 		   "only timers that ended in these seconds"),
+	OPT_CALLBACK(0, "phase", &filter.phases, "name", "only timers that ended in this phase",
+		     phase_filter__parse),
 	OPT_STRING('x', "field-separator", &opts.table.sep, "separator", "print CSV"),
 	OPT_BOOLEAN(0, "json", &opts.table.json, "print JSON"),
 	{ .type = OPTION_STRING, .long_name = "trace-json", .value = &trace_json, .argh = "file",
@@ -67,7 +69,7 @@ static const struct option file_options[] = {
 	OPT_PARENT(filter_options)
 };
 
-#define KEYS		"function, type, owner, comm, cgroup, tid, cpu, site, caller or timer"
+#define KEYS		"function, type, owner, comm, cgroup, tid, cpu, site, caller, timer or phase"
 #define OPT_SORT	OPT_STRING('s', "sort", &keys, "keys", "a row for each " KEYS)
 #define OPT_ORDER	OPT_STRING(0, "order", &opts.order, "column", "sort the rows by this")
 #define OPT_TOP(help)	OPT_UINTEGER(0, "top", &opts.top, help)
@@ -140,12 +142,8 @@ static int parse_output(void)
 	if (min_delay == TIMER_UNKNOWN)
 		return timer__bad_value("--min-delay", trace_delay, "a time such as 200us");
 
-	if (table->sep && !strcmp(table->sep, "\\t"))
-		table->sep = "\t";
-	if (table->sep && (!*table->sep || strpbrk(table->sep, "\"\r\n.-0123456789")))
-		return timer__bad_value("separator", table->sep,
-					"no quote, no newline and nothing that occurs in numbers");
-
+	if (timer_table__check_separator(table))
+		return -EINVAL;
 	if (!!table->sep + table->json + opts.folded +
 	    (trace_json && !strcmp(trace_json, "-")) > 1) {
 		pr_err("Only one of -x, --json, --folded and --trace-json can write to stdout.\n");
@@ -183,46 +181,20 @@ static int run_top(struct timer_analysis *an)
 					" seconds");
 	if (opts.table.keys & TIMER_KEY_SITE)
 		return timer__bad_value("--sort", keys, "no site, as top takes no stacks");
+	if (opts.table.keys & TIMER_KEY_PHASE)
+		return timer__bad_value("--sort", keys, "no phase, as top takes no marks");
 	return timer_top(an, &opts, seconds, iterations);
 }
 
-/*
- * Under another name until it is complete, so that a failure destroys nothing.
- * That is only for a plain file: a link, such as /dev/stdout, must stay one.
- */
 static int read_with_timeline(struct timer_analysis *an)
 {
-	struct stat out, in;
-	bool direct = !lstat(trace_json, &out) && !S_ISREG(out.st_mode);
-	bool exists = !stat(trace_json, &out);
-	char temp[PATH_MAX];
-	bool failed;
-	FILE *fp;
-	int err;
+	struct timer_timeline_file file;
 
-	if (exists && !stat(input ?: "perf.data", &in) && in.st_dev == out.st_dev &&
-	    in.st_ino == out.st_ino) {
-		pr_err("%s is the input: choose another file for --trace-json.\n", trace_json);
-		return -EINVAL;
-	}
-	snprintf(temp, sizeof(temp), "%s.%d.tmp", trace_json, getpid());
-	fp = direct ? fopen(trace_json, "w") : fopen(temp, "wx");
-	if (!fp) {
-		pr_err("Cannot write %s: %m\n", trace_json);
+	if (timer_timeline__create(&file, trace_json, input))
 		return -EIO;
-	}
 
-	timer_analysis__add_view(an, timer_perfetto__new(fp, min_delay));
-	err = timer_analysis__read(an, input, force);
-	failed = ferror(fp);
-	failed |= fclose(fp) != 0;
-	if (!err && (failed || (!direct && rename(temp, trace_json)))) {
-		pr_err("Cannot write %s: %m\n", trace_json);
-		err = -EIO;
-	}
-	if (err && !direct)
-		unlink(temp);
-	return err;
+	timer_analysis__add_view(an, timer_perfetto__new(file.fp, min_delay));
+	return timer_timeline__finish(&file, timer_analysis__read(an, input, force));
 }
 
 static int run_view(struct timer_analysis *an, const struct command *command)

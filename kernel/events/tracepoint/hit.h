@@ -78,9 +78,10 @@ static __always_inline void perf_tp_hit_fill_ctx(struct perf_trace_hit *hit)
 	}
 }
 
-/* Only top level events have one. Pairs with the release in ftrace_profile_set_filter(). */
+/* Only top level events have one. */
 static __always_inline struct event_filter *perf_tp_filter(struct perf_event *event)
 {
+	/* Pairs with the release in ftrace_profile_set_filter(). */
 	return smp_load_acquire(&event->tp.top->filter);
 }
 

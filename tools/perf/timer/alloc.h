@@ -13,7 +13,7 @@
 static inline void timer__need_memory(bool got)
 {
 	if (unlikely(!got)) {
-		fputs("perf timer: out of memory\n", stderr);
+		fputs("perf: out of memory\n", stderr);
 		exit(EXIT_FAILURE);
 	}
 }

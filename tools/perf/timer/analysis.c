@@ -11,6 +11,7 @@
 #include "util/injected/injected.h"
 #include "util/machine.h"
 #include "util/sample.h"
+#include "util/strlist.h"
 #include "timer/alloc.h"
 #include "timer/analysis.h"
 #include "timer/itimer.h"
@@ -98,10 +99,13 @@ static int process_cgroup(const struct perf_tool *tool, union perf_event *event,
 }
 
 static int process_inject(const struct perf_tool *tool, union perf_event *event,
-			  struct perf_sample *sample, struct machine *machine __maybe_unused)
+			  struct perf_sample *sample, struct machine *machine)
 {
 	struct timer_analysis *an = container_of(tool, struct timer_analysis, tool);
 	u64 value;
+
+	if (event->inject.kind == PERF_INJECT_USER)
+		timer__need_memory(!machine__start_phase(machine, &event->inject, sample->time));
 
 	for (int i = 0; i < an->nr_views; i++) {
 		if (an->views[i]->mark && event->inject.kind == PERF_INJECT_USER &&
@@ -259,13 +263,21 @@ void timer_analysis__finish(struct timer_analysis *an)
 	}
 }
 
-/* Of the part of the recording that the time filter leaves */
-s64 timer_analysis__duration(const struct timer_analysis *an)
+/* Of the part of the recording that the filter leaves, and that is in @phase unless it is NULL */
+s64 timer_analysis__phase_duration(const struct timer_analysis *an, const char *phase)
 {
 	u64 first = max_t(u64, an->pairing.first, an->filter.time.start);
-	u64 last = an->pairing.last;
+	u64 last = an->pairing.last, sum = 0;
+	struct str_node *node;
 
 	if (an->filter.time.end)
 		last = min(last, an->filter.time.end);
-	return last > first ? last - first : 0;
+	if (phase)
+		return machine__phase_duration(an->filter.machine, phase, first, last);
+	if (!an->filter.phases)
+		return last > first ? last - first : 0;
+
+	strlist__for_each_entry(node, an->filter.phases)
+		sum += machine__phase_duration(an->filter.machine, node->s, first, last);
+	return sum;
 }

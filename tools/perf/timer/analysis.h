@@ -54,7 +54,12 @@ int timer_analysis__set_events(struct timer_analysis *an, struct evlist *evlist)
 void timer_analysis__count_missed(struct timer_analysis *an, struct evlist *evlist);
 int timer_analysis__sample(struct timer_analysis *an, struct perf_sample *sample);
 void timer_analysis__finish(struct timer_analysis *an);
-s64 timer_analysis__duration(const struct timer_analysis *an);
+s64 timer_analysis__phase_duration(const struct timer_analysis *an, const char *phase);
+
+static inline s64 timer_analysis__duration(const struct timer_analysis *an)
+{
+	return timer_analysis__phase_duration(an, NULL);
+}
 
 /* input.c */
 int timer_analysis__read(struct timer_analysis *an, const char *path, bool force);

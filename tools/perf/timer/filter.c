@@ -6,6 +6,7 @@
 #include <perf/cpumap.h>
 
 #include "util/debug.h"
+#include "util/injected/injected.h"
 #include "util/intlist.h"
 #include "util/string2.h"
 #include "util/strlist.h"
@@ -91,6 +92,7 @@ int timer_filter__parse(struct timer_filter *filter, const struct timer_filter_a
 {
 	const char *pids = args->pids;
 
+	filter->phases = args->phases;
 	if (args->time && perf_time__parse_str(&filter->time, args->time))
 		return timer__bad_value("--time", args->time, "START,STOP in seconds");
 	if (pids) {
@@ -112,16 +114,19 @@ void timer_filter__exit(struct timer_filter *filter)
 	intlist__delete(filter->pids);
 	strlist__delete(filter->functions);
 	strlist__delete(filter->comms);
+	strlist__delete(filter->phases);
 }
 
 bool timer_filter__is_set(const struct timer_filter *filter)
 {
 	return filter->time.start || filter->time.end || filter->types || filter->by_cpu ||
-	       filter->pids || filter->functions || filter->comms;
+	       filter->pids || filter->functions || filter->comms || filter->phases;
 }
 
 bool timer_filter__wants_time(struct timer_filter *filter, s64 time)
 {
+	if (phase_filter__skip(filter->phases, filter->machine, time))
+		return false;
 	return !(filter->time.start || filter->time.end) ||
 	       !perf_time__skip_sample(&filter->time, time);
 }
@@ -178,7 +183,5 @@ bool timer_filter__wants(struct timer_filter *filter, struct timer_names *names,
 		return false;
 	if (filter->functions && !wants_function(filter, inst))
 		return false;
-	return timer_filter__wants_place(filter,
-					 inst->ended != TIMER_UNKNOWN ? inst->ended : inst->armed,
-					 inst->cpu);
+	return timer_filter__wants_place(filter, timer_instance__time(inst), inst->cpu);
 }

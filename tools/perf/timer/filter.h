@@ -8,12 +8,14 @@
 #include "timer/instance.h"
 
 struct intlist;
+struct machine;
 struct strlist;
 struct timer_names;
 
 /* As the user typed them, or NULL */
 struct timer_filter_args {
 	const char	*time, *cpus, *pids, *types, *functions, *comms;
+	struct strlist	*phases;
 };
 
 /* Filters choose among finished instances. The pairing always sees everything. */
@@ -24,6 +26,9 @@ struct timer_filter {
 	DECLARE_BITMAP(cpus, MAX_NR_CPUS);
 	struct intlist			*pids;
 	struct strlist			*functions, *comms;	/* Glob patterns */
+	/* From phase_filter__parse(), and the machine that has the phases */
+	struct strlist			*phases;
+	struct machine			*machine;
 };
 
 int timer_filter__parse(struct timer_filter *filter, const struct timer_filter_args *args);

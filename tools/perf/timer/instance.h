@@ -121,4 +121,10 @@ static inline bool timer_instance__is_urgent(const struct timer_instance *inst)
 	       !timer_type__is_cpu_time(inst->type);
 }
 
+/* When it counts, for filters and phases */
+static inline s64 timer_instance__time(const struct timer_instance *inst)
+{
+	return inst->ended != TIMER_UNKNOWN ? inst->ended : inst->armed;
+}
+
 #endif /* __PERF_TIMER_INSTANCE_H */

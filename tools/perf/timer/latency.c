@@ -91,7 +91,7 @@ static const struct timer_column hist_data[] = {
 static const struct timer_column rows_text[] = {
 	ROW_FUNCTION(20), ROW_SITE, ROW_CALLER, ROW_TIMER,
 	ROW_KEY("Ctx", 4, ENUM, context, FUNCTION, timer_context_names),
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Count", 6, COUNT, late.nr),
 	ROW("Delay\nmax", 6, NS, delay.max),
 	ROW("Delay\np99", 6, NS, delay.p99),

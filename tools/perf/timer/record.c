@@ -146,13 +146,10 @@ static void stopping(void)
 
 static void finish_output(struct perf_session *session, perf_event__handler_t process)
 {
-	struct perf_data *data = session->data;
 	int command = evlist__workload_pid(session->evlist);
 	struct timer_names names;
 
-	timer_survey__bpf(&notes, session->evlist);
-	for (int i = 0; i < data->dir.nr; i++)
-		notes.directory_bytes += perf_data_file__seek(&data->dir.files[i], 0, SEEK_CUR);
+	timer_survey__finish(&notes, session);
 
 	/* Only now, for the sake of modules that were loaded meanwhile. */
 	timer_names__init(&names);
@@ -163,10 +160,13 @@ static void finish_output(struct perf_session *session, perf_event__handler_t pr
 	timer_notes__write(&notes, &names, session->tool, process);
 	timer_names__exit(&names);
 	notes.earlier_files++;
-	notes.directory_bytes = 0;
 }
 
-static const struct record_wrapper wrapper = { started, stopping, finish_output };
+static const struct record_wrapper wrapper = {
+	.started	= started,
+	.stopping	= stopping,
+	.finish_output	= finish_output,
+};
 
 /* perf record warns if it is to list cgroups and cannot. It needs their file handles. */
 static bool can_list_cgroups(void)

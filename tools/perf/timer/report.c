@@ -45,7 +45,7 @@ static const struct timer_column types_data[] = {
 
 static const struct timer_column counts_text[] = {
 	ROW_FUNCTION(21), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Armed", 6, COUNT, armed),
 	ROW("Expire", 6, COUNT, outcomes[TIMER_EXPIRED]),
 	ROW("Cancel", 6, COUNT, outcomes[TIMER_CANCELLED]),
@@ -61,7 +61,7 @@ static const struct timer_column counts_text[] = {
 
 static const struct timer_column lat_text[] = {
 	ROW_FUNCTION(19), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_TYPE,
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Avg", 6, NS, late.avg),
 	ROW("p50", 6, NS, late.p50),
 	ROW("p99", 6, NS, late.p99),
@@ -72,7 +72,7 @@ static const struct timer_column lat_text[] = {
 
 static const struct timer_column runtime_text[] = {
 	ROW_FUNCTION(26), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_TYPE,
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Calls", 6, COUNT, run.nr),
 	ROW("Avg", 6, NS, run.avg),
 	ROW("Max", 6, NS, run.max),
@@ -82,7 +82,7 @@ static const struct timer_column runtime_text[] = {
 
 static const struct timer_column cancelled_text[] = {
 	ROW_FUNCTION(24), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Armed", 7, COUNT, armed),
 	ROW("Cancelled", 9, COUNT, outcomes[TIMER_CANCELLED]),
 	ROW("%", 5, REAL, cancelled_share),
@@ -93,7 +93,7 @@ static const struct timer_column cancelled_text[] = {
 
 static const struct timer_column churn_text[] = {
 	ROW_FUNCTION(20), ROW_SITE, ROW_CALLER, ROW_TIMER, ROW_SHORT_TYPE,
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Arms/s", 6, REAL, armed_rate),
 	ROW("Rearm%", 6, REAL, rearmed_share),
 	ROW("Canc%", 5, REAL, cancelled_share),

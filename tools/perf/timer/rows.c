@@ -5,7 +5,9 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "util/injected/injected.h"
 #include "timer/alloc.h"
+#include "timer/analysis.h"
 #include "timer/rows.h"
 
 static const size_t row_dists[] = {
@@ -17,6 +19,9 @@ static const size_t row_dists[] = {
 	offsetof(struct timer_row, rearm_delay), offsetof(struct timer_row, idle),
 };
 
+/* Keys are compared by address, and an empty mark has a string of its own. */
+static const char no_phase[] = "";
+
 static size_t hash_key(long pkey, void *ctx __maybe_unused)
 {
 	const struct timer_row_key *key = (const void *)pkey;
@@ -25,6 +30,7 @@ static size_t hash_key(long pkey, void *ctx __maybe_unused)
 	hash = hash * 8191 + (size_t)key->function;
 	hash = hash * 8191 + (size_t)key->owner;
 	hash = hash * 8191 + (size_t)key->site;
+	hash = hash * 8191 + (size_t)key->phase;
 	hash = hash * 8191 + key->pid;
 	hash = hash * 8191 + key->tid;
 	return hash * 8191 + key->cpu;
@@ -47,6 +53,7 @@ void timer_rows__exit(struct timer_rows *rows)
 		for (size_t d = 0; d < ARRAY_SIZE(row_dists); d++)
 			timer_dist__exit((void *)rows->rows[i] + row_dists[d]);
 		free(rows->rows[i]->label);
+		free(rows->rows[i]->phase);
 		timer_row__free_stacks(rows->rows[i]);
 		free(rows->rows[i]);
 	}
@@ -74,6 +81,10 @@ static struct timer_row *find_row(struct timer_rows *rows, const struct timer_in
 	key.cgroup	= keys & TIMER_KEY_CGROUP ? inst->cgroup : NULL;
 	key.site	= keys & TIMER_KEY_SITE ? inst->site : NULL;
 	key.addr	= keys & TIMER_KEY_TIMER ? inst->addr : 0;
+	if (keys & TIMER_KEY_PHASE) {
+		key.phase = machine__phase(rows->an->filter.machine, timer_instance__time(inst));
+		key.phase = *key.phase ? key.phase : no_phase;
+	}
 
 	if (rows->recent && !memcmp(&rows->recent->key, &key, sizeof(key)))
 		return rows->recent;
@@ -153,14 +164,20 @@ static double ratio(double part, double whole)
 	return whole > 0 ? part / whole : NAN;
 }
 
-/* @duration is that of the recording, for the rates. */
+/* @duration is that of the recording, for the rates. A row of one phase has its own. */
 void timer_rows__finish(struct timer_rows *rows, s64 duration)
 {
-	double seconds = (double)duration / NSEC_PER_SEC;
-
 	for (size_t i = 0; i < rows->nr; i++) {
 		struct timer_row *row = rows->rows[i];
 		s64 all = row->armed + row->unseen;
+		double seconds;
+
+		if (row->key.phase) {
+			duration = timer_analysis__phase_duration(rows->an, row->key.phase);
+			row->phase = timer__checked(strdup(phase__label(row->key.phase)));
+			unescape_text(row->phase, row->phase);
+		}
+		seconds = (double)duration / NSEC_PER_SEC;
 
 		for (size_t d = 0; d < ARRAY_SIZE(row_dists); d++)
 			timer_dist__finish((void *)row + row_dists[d]);
@@ -211,6 +228,7 @@ static int row_cmp(const void *va, const void *vb, void *order)
 		return a->score > b->score ? -1 : 1;
 
 	return strcmp(a->key.function ?: "", b->key.function ?: "") ?:
+	       strcmp(a->key.phase ?: "", b->key.phase ?: "") ?:
 	       strcmp(a->key.owner ?: "", b->key.owner ?: "") ?:
 	       (a->key.pid > b->key.pid) - (a->key.pid < b->key.pid) ?:
 	       a->key.type - b->key.type ?: a->key.cpu - b->key.cpu;

@@ -7,6 +7,8 @@
 #include "timer/instance.h"
 #include "timer/table.h"
 
+struct timer_analysis;
+
 /* What tells rows apart */
 enum timer_key {
 	TIMER_KEY_FUNCTION	= 1 << 0,	/* Along with its context and class */
@@ -19,8 +21,9 @@ enum timer_key {
 	TIMER_KEY_COMM		= 1 << 7,	/* The owner's name alone */
 	TIMER_KEY_CGROUP	= 1 << 8,
 	TIMER_KEY_SITE		= 1 << 9,
+	TIMER_KEY_PHASE		= 1 << 10,
 	/* Not a key: each row counts the stacks that armed its timers. */
-	TIMER_KEY_STACKS	= 1 << 10,
+	TIMER_KEY_STACKS	= 1 << 11,
 };
 
 #define TIMER_DEFAULT_KEYS	(TIMER_KEY_FUNCTION | TIMER_KEY_TYPE | TIMER_KEY_OWNER)
@@ -28,11 +31,11 @@ enum timer_key {
 struct timer_row {
 	struct timer_row_key {
 		u64		addr;
-		const char	*function, *owner, *caller, *cgroup, *site;
+		const char	*function, *owner, *caller, *cgroup, *site, *phase;
 		int		pid, tid, cpu, type, context, class;
 	} key;
-	/* The function, for people. Set by timer_rows__finish(). */
-	char			*label;
+	/* The function, for people, and the phase's text. Set by timer_rows__finish(). */
+	char			*label, *phase;
 
 	s64			armed, unseen, outcomes[TIMER_NR_OUTCOMES];
 	s64			past, stepped, missed, woke_cpu, piggybacked;
@@ -60,6 +63,8 @@ struct timer_stack_count {
 
 struct timer_rows {
 	unsigned int		keys;
+	/* For TIMER_KEY_PHASE */
+	struct timer_analysis	*an;
 	struct hashmap		map;
 	struct timer_row	**rows, *recent;
 	size_t			nr;

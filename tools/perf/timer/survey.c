@@ -13,6 +13,7 @@
 #include "util/cpumap.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/session.h"
 #include "util/timer-params.h"
 #include "util/tp_pmu.h"
 #include "timer/survey.h"
@@ -99,4 +100,15 @@ void timer_survey__start(struct timer_notes *notes, struct evlist *evlist)
 	notes->pid_namespace = !stat("/proc/self/ns/pid", &st) && st.st_ino != INITIAL_PID_NS;
 	timer_survey__bpf(notes, evlist);
 	survey_cpus(notes, evlist);
+}
+
+/* Call at the end of each output file. */
+void timer_survey__finish(struct timer_notes *notes, struct perf_session *session)
+{
+	struct perf_data *data = session->data;
+
+	timer_survey__bpf(notes, session->evlist);
+	notes->directory_bytes = 0;
+	for (int i = 0; i < data->dir.nr; i++)
+		notes->directory_bytes += perf_data_file__seek(&data->dir.files[i], 0, SEEK_CUR);
 }

@@ -10,11 +10,12 @@
 #include "util/escape.h"
 #include "util/time-utils.h"
 #include "timer/alloc.h"
+#include "timer/filter.h"
 #include "timer/table.h"
 
 #define CELL_SIZE	32
-/* The longest name of a kernel symbol */
-#define MAX_TEXT	512
+/* The longest record of a tracepoint */
+#define MAX_TEXT	8192
 
 /*
  * A task's name is any 15 bytes that the task chose, often cut off in the middle
@@ -70,34 +71,6 @@ int timer__fit_line(const char *line, int width)
 void timer__print_json(FILE *fp, const char *s)
 {
 	fputs_json_text(s, strlen(s), fp);
-}
-
-/*
- * RFC 4180. An apostrophe keeps a spreadsheet from running the text as a formula.
- * Different texts stay different.
- */
-static void print_csv(FILE *fp, const char *s, const char *sep)
-{
-	char buf[ESCAPED_SIZE(MAX_TEXT)];
-	bool formula, quote;
-
-	s = escape(buf, s);
-	formula = *s && strchr("=+-@'", *s);
-	quote = strpbrk(s, sep) || strchr(s, '"') || !*s || (formula && strchr(sep, '\''));
-	if (quote)
-		fputc('"', fp);
-	if (formula)
-		fputc('\'', fp);
-	for (; *s; s++) {
-		/* A quote needs no backslash here. */
-		if (*s == '\\' && *++s != '"')
-			fputc('\\', fp);
-		if (*s == '"')
-			fputc('"', fp);
-		fputc(*s, fp);
-	}
-	if (quote)
-		fputc('"', fp);
 }
 
 /* Three digits and a unit: at most 6 characters, and one for a sign. */
@@ -176,6 +149,7 @@ static const char *format_cell(char *buf, const struct timer_column *col, const 
 
 	switch (col->cell) {
 	case TIMER_CELL_TEXT:
+	case TIMER_CELL_JSON:
 		return *(const char * const *)p;
 	case TIMER_CELL_ENUM:
 		return *narrow < 0 ? NULL : col->names[*narrow];
@@ -217,7 +191,7 @@ static const char *format_cell(char *buf, const struct timer_column *col, const 
 
 static bool is_shown(const struct timer_table *table, const struct timer_column *col)
 {
-	if (col->cell == TIMER_CELL_TABLE && !table->json)
+	if ((col->cell == TIMER_CELL_TABLE || col->cell == TIMER_CELL_JSON) && !table->json)
 		return false;
 	return !col->key || table->keys & col->key;
 }
@@ -300,6 +274,7 @@ static int text_row(struct timer_table *table, const void *row, bool second_line
 
 static void csv_row(struct timer_table *table, const void *row)
 {
+	char escaped[ESCAPED_SIZE(MAX_TEXT)];
 	const char *sep = "";
 
 	for (const struct timer_column *col = table->columns; col->name; col++) {
@@ -320,7 +295,7 @@ static void csv_row(struct timer_table *table, const void *row)
 			text = buf;
 		}
 		if (text && (!row || is_string(col)))
-			print_csv(table->fp, text, sep);
+			fputs_csv_text(escape(escaped, text), sep, table->fp);
 		else if (text)
 			fputs(text, table->fp);
 	}
@@ -387,6 +362,17 @@ static void json_object(struct timer_table *table, const struct timer_column *co
 		json_cell(table, col, row);
 	}
 	fputs(group ? "}}" : "}", fp);
+}
+
+/* Takes the value of -x as it was typed, or says what is wrong with it. */
+int timer_table__check_separator(struct timer_table *table)
+{
+	if (table->sep && !strcmp(table->sep, "\\t"))
+		table->sep = "\t";
+	if (table->sep && (!*table->sep || strpbrk(table->sep, "\"\r\n.-0123456789")))
+		return timer__bad_value("separator", table->sep,
+					"no quote, no newline and nothing that occurs in numbers");
+	return 0;
 }
 
 static void json_member(struct timer_table *table, const char *key)

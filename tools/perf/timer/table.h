@@ -22,6 +22,7 @@ enum timer_cell {
 	TIMER_CELL_REAL,	/* double, NAN */
 	TIMER_CELL_LIST,	/* NULL-terminated array of const char *; JSON only */
 	TIMER_CELL_TABLE,	/* struct timer_subtable; JSON only */
+	TIMER_CELL_JSON,	/* const char *, which is JSON already; NULL */
 };
 
 /* Arrays of these end with an empty one. */
@@ -61,6 +62,7 @@ static inline bool timer_table__is_text(const struct timer_table *table)
 	return !table->json && !table->sep;
 }
 
+int timer_table__check_separator(struct timer_table *table);
 void timer_table__begin(struct timer_table *table, const char *key, const char *title,
 			const struct timer_column *text, const struct timer_column *data);
 void timer_table__row(struct timer_table *table, const void *row);

@@ -5,12 +5,56 @@
  * An event is written by timer_timeline__begin(), its duration or ID if it has
  * one, timer_timeline__args(), any further arguments and timer_timeline__end().
  */
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <linux/time64.h>
 
+#include "util/debug.h"
 #include "util/escape.h"
 #include "timer/table.h"
 #include "timer/timeline.h"
+
+/*
+ * Under another name until it is complete, so that a failure destroys nothing.
+ * That is only for a plain file: a link, such as /dev/stdout, must stay one.
+ */
+int timer_timeline__create(struct timer_timeline_file *file, const char *path, const char *input)
+{
+	struct stat out, in;
+
+	file->path = path;
+	file->direct = !lstat(path, &out) && !S_ISREG(out.st_mode);
+	if (!stat(path, &out) && !stat(input ?: "perf.data", &in) && in.st_dev == out.st_dev &&
+	    in.st_ino == out.st_ino) {
+		pr_err("%s is the input: choose another file for --trace-json.\n", path);
+		return -EINVAL;
+	}
+
+	snprintf(file->temp, sizeof(file->temp), "%s.%d.tmp", path, getpid());
+	file->fp = file->direct ? fopen(path, "w") : fopen(file->temp, "wx");
+	if (!file->fp) {
+		pr_err("Cannot write %s: %m\n", path);
+		return -EIO;
+	}
+	return 0;
+}
+
+/* Keeps the file unless @err is set. Returns that, or an error of its own. */
+int timer_timeline__finish(struct timer_timeline_file *file, int err)
+{
+	bool failed = ferror(file->fp);
+
+	failed |= fclose(file->fp) != 0;
+	if (!err && (failed || (!file->direct && rename(file->temp, file->path)))) {
+		pr_err("Cannot write %s: %m\n", file->path);
+		err = -EIO;
+	}
+	if (err && !file->direct)
+		unlink(file->temp);
+	return err;
+}
 
 static void print_us(FILE *fp, const char *key, s64 ns)
 {

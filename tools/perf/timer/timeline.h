@@ -2,6 +2,8 @@
 #ifndef __PERF_TIMER_TIMELINE_H
 #define __PERF_TIMER_TIMELINE_H
 
+#include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <linux/types.h>
 
@@ -9,6 +11,16 @@
 struct timer_track {
 	int	group, row;
 };
+
+struct timer_timeline_file {
+	FILE		*fp;
+	const char	*path;
+	char		temp[PATH_MAX];
+	bool		direct;
+};
+
+int timer_timeline__create(struct timer_timeline_file *file, const char *path, const char *input);
+int timer_timeline__finish(struct timer_timeline_file *file, int err);
 
 void timer_timeline__open(FILE *fp, int group, const char *name);
 void timer_timeline__name(FILE *fp, struct timer_track track, const char *name);

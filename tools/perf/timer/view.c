@@ -67,6 +67,7 @@ const struct timer_column timer_row_data[] = {
 	ROW_KEY("timer", 0, ADDR, addr, TIMER, NULL),
 	ROW_KEY("cgroup", 0, TEXT, cgroup, CGROUP, NULL),
 	ROW_KEY("site", 0, TEXT, site, SITE, NULL),
+	TIMER_COLUMN(struct timer_row, "phase", 0, TEXT, phase, TIMER_KEY_PHASE, NULL),
 	ROW_ENUM("context", key.context, timer_context_names),
 	ROW_ENUM("class", key.class, timer_class_names),
 	ROW("pinned", 0, MAYBE, pinned),
@@ -165,6 +166,7 @@ static struct timer_row_view *to_row_view(struct timer_view *view)
 
 void timer_row_view__add(struct timer_view *view, const struct timer_instance *inst)
 {
+	to_row_view(view)->rows.an = view->an;
 	timer_rows__add(&to_row_view(view)->rows, inst);
 }
 

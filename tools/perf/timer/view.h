@@ -74,6 +74,8 @@ void timer_quality__print(struct timer_analysis *an, struct timer_table *table);
 #define ROW_TIMER		ROW_KEY("Timer", 18, ADDR, addr, TIMER, NULL)
 #define ROW_TYPE		ROW_KEY("Type", 14, ENUM, type, TYPE, timer_type_names)
 #define ROW_SHORT_TYPE		ROW_KEY("Type", 7, ENUM, type, TYPE, timer_short_type_names)
+#define ROW_PHASE \
+	TIMER_COLUMN(struct timer_row, "Phase", 12, TEXT, phase, TIMER_KEY_PHASE, NULL)
 #define ROW_CGROUP		ROW_KEY("Cgroup", 28, TEXT, cgroup, CGROUP, NULL)
 #define ROW_OWNER \
 	ROW_KEY("Armed by", 15, TEXT, owner, OWNER | TIMER_KEY_COMM, NULL)

@@ -32,7 +32,7 @@ struct wakeups {
 static const struct timer_column rows_text[] = {
 	ROW_KEY("Function", 21, TEXT, function, FUNCTION, NULL), ROW_SITE, ROW_CALLER, ROW_TIMER,
 	ROW_KEY("Class", 10, ENUM, class, FUNCTION, timer_class_names),
-	ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
+	ROW_PHASE, ROW_CGROUP, ROW_OWNER, ROW_PID, ROW_TID, ROW_CPU,
 	ROW("Wakes/s", 7, REAL, wakeup_rate),
 	ROW("Woke", 6, COUNT, woke_cpu),
 	ROW("Shared", 6, COUNT, piggybacked),

@@ -3,6 +3,7 @@
 #include "escape.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <linux/types.h>
@@ -110,4 +111,51 @@ void fputs_json_text(const void *text, size_t len, FILE *fp)
 		s += n ?: 1;
 	}
 	fputc('"', fp);
+}
+
+/*
+ * Prints @s, which is from escape_text(), as a field of RFC 4180. An apostrophe keeps
+ * a spreadsheet from running the text as a formula. Different texts stay different.
+ */
+void fputs_csv_text(const char *s, const char *sep, FILE *fp)
+{
+	bool formula = *s && strchr("=+-@'", *s);
+	bool quote = strpbrk(s, sep) || strchr(s, '"') || !*s || (formula && strchr(sep, '\''));
+
+	if (quote)
+		fputc('"', fp);
+	if (formula)
+		fputc('\'', fp);
+	for (; *s; s++) {
+		/* A quote needs no backslash here. */
+		if (*s == '\\' && *++s != '"')
+			fputc('\\', fp);
+		if (*s == '"')
+			fputc('"', fp);
+		fputc(*s, fp);
+	}
+	if (quote)
+		fputc('"', fp);
+}
+
+/* Undoes escape_text(). @buf may be @escaped. Returns the length, before a final NUL. */
+size_t unescape_text(char *buf, const char *escaped)
+{
+	char *out = buf;
+
+	while (*escaped) {
+		char c = *escaped++;
+
+		if (c == '\\' && *escaped == 'x') {
+			c = strtoul((char []){ escaped[1], escaped[2], '\0' }, NULL, 16);
+			escaped += 3;
+		} else if (c == '\\') {
+			c = *escaped++;
+			c = c == 'n' ? '\n' : c == 't' ? '\t' : c;
+		}
+		*out++ = c;
+	}
+	*out = '\0';
+
+	return out - buf;
 }

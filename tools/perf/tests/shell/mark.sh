@@ -14,7 +14,8 @@ fail() {
 }
 
 echo "Outside a recording"
-env -u PERF_MARK_FD perf mark text 2>&1 | grep -q 'Not inside a recording' || fail "Outside"
+perf mark -p $$ text 2>&1 | grep -q 'not a perf with --marks' || fail "Outside"
+[ -z "$(perf mark -q -p $$ text 2>&1)" ] || fail "Quiet"
 
 cat >"$dir/workload" <<'END'
 perf mark warm up
@@ -28,9 +29,7 @@ END
 if ! perf record -o "$data" -e page-faults:u -c 1 --marks sh -e "$dir/workload" 2>"$dir/errors"
 then
 	cat "$dir/errors"
-	grep -q 'has no PERF_EVENT_IOC_INJECT' "$dir/errors" || fail "Recording"
-	echo "The kernel cannot inject [Skipped]"
-	exit 2
+	fail "Recording"
 fi
 
 echo "Text"

@@ -139,11 +139,6 @@ replays() {
 		workload malformed "$id" >"$DATA/malformed"
 }
 
-# faults FILE PHASE: the phases that the workload meant its faults to be in.
-faults() {
-	script "$1" --phase "$2" -F addr | sed -n 's/^ *\([abc]\)00000000$/\1/p'
-}
-
 exact_split() {
 	local phase
 
@@ -273,13 +268,7 @@ aslr() {
 if stage record; then
 	[ "$(id -u)" = 0 ] || skip_all "needs root"
 	[ -d /sys/bus/event_source/devices/kparam ] || skip_all "the kernel cannot inject records"
-	[ -x "$DATA/workload" ] || cc -O2 -pthread -D_GNU_SOURCE -I"$here/../../../include/uapi" \
-		-o "$DATA/workload" "$here/inject/workload.c" || skip_all "needs a compiler"
-
-	# Some cases run as nobody.
-	chmod 755 "$SCRATCH"
-	chmod 777 "$DATA"
-	PATH=$DATA:$PATH
+	build_workload
 
 	check 'options that cannot work are refused before the workload runs' conflicts
 	check 'marks are recorded in every mode' modes

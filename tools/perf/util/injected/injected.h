@@ -10,6 +10,8 @@
  *   PERF_INJECT_USER   a mark: text that the caller chose
  *   PERF_INJECT_TRACE  a replayed event: a trace event that the caller made up
  *
+ * perf has further kinds of its own, for regions: see util/region/region.h.
+ *
  * Recording (recorder.h)
  * ---------
  * 'perf record' keeps these records out of the ring buffers that hold samples.
@@ -23,8 +25,15 @@
  * calls the ioctl on it. The workload can also corrupt that ring buffer, so
  * nothing that comes out of it is trusted (marks.c).
  *
- * 'perf mark' calls the ioctl for a shell script. With --event it first builds
+ * A program that lacks the descriptor, or runs on a kernel without the ioctl,
+ * sends its mark to a socket (include/perf/perf_mark.h, socket.c). A thread
+ * makes the same record of it that the kernel would have (inbox.c).
+ *
+ * 'perf mark' does either for a shell script. With --event it first builds
  * a trace event from its arguments (replay-encode.c).
+ *
+ * 'perf stat --marks' has only the socket, since it must read the counters
+ * before the sender goes on (stat-phases.c).
  *
  * Reading
  * -------
@@ -51,6 +60,8 @@
 #include <linux/types.h>
 #include <perf/event.h>
 
+#include "util/escape.h"
+
 struct evsel;
 struct machine;
 struct option;
@@ -74,8 +85,18 @@ int perf_event__inject(int fd, u16 kind, u64 id, const void *data, u32 size);
 
 /* phases.c */
 
+#define PHASE_NAME_SIZE	ESCAPED_SIZE(PERF_INJECT_MAX_SIZE)
+
+/* The phase in which a recording begins has the empty name. */
+static inline const char *phase__label(const char *name)
+{
+	return name && *name ? name : "[none]";
+}
+
+void phase__name(char name[PHASE_NAME_SIZE], const struct perf_record_inject *mark);
 int machine__start_phase(struct machine *machine, const struct perf_record_inject *mark, u64 time);
 const char *machine__phase(struct machine *machine, u64 time);
+u64 machine__phase_duration(struct machine *machine, const char *name, u64 start, u64 end);
 void phases__delete(struct phases *phases);
 
 /* For --phase. The filter is a list of names; NULL lets everything through. */

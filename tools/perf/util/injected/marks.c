@@ -2,16 +2,20 @@
 /*
  * perf record --marks: collecting marks and replayed events from the workload.
  *
- * The workload gets the descriptor of a ring buffer that holds nothing else. It
- * can put any bytes there, and they must not harm the rest of the recording. So
- * kernel parameters in that buffer are dropped, and timestamps are clamped: one
- * from the future would upset the ordering of all events. The marks that perf
- * adds itself go through a second ring buffer, which the workload cannot block.
+ * They come by two ways. Any kernel has the socket (socket.c, inbox.c), which
+ * also takes the marks that perf adds itself.
+ *
+ * Where the kernel can inject, the workload also gets the descriptor of a ring
+ * buffer that holds nothing else. It can put any bytes there, and they must not
+ * harm the rest of the recording. So kernel parameters in that buffer are dropped,
+ * and timestamps are clamped: one from the future would upset the ordering of all
+ * events.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -29,8 +33,8 @@
 #include "util/cpumap.h"
 #include "util/debug.h"
 #include "util/evlist.h"
+#include "util/perf_api_probe.h"
 #include "util/record.h"
-#include "util/time-utils.h"
 #include "util/trace-event.h"
 
 #define MARKS_RING_SIZE		(256 * 1024)
@@ -43,15 +47,16 @@
 
 /**
  * struct record_marks - the marks of one recording
- * @shared: the workload's ring buffer
- * @own: the ring buffer for the marks that perf adds itself
+ * @evlist: its events
+ * @target: what they watch
+ * @inbox: the marks from the socket, and perf's own
+ * @shared: the workload's ring buffer; NULL if the kernel cannot inject
  * @exported_fd: the workload's copy of @shared's descriptor, until it is forked
  * @write: puts a record in the output file
  * @data: @write's argument
- * @clock_offset: a lower bound on how far our CLOCK_MONOTONIC, which a time
- *	namespace may shift, is ahead of the timestamps in the ring buffers
  * @earliest: the oldest timestamp that the next record in @shared can have
  * @latest: the newest that it can have in this round; 0 until it is needed
+ * @rounds: when the last round began, and the one before it
  * @carry: the marks that the next output file must start with
  * @nr_carry: their number
  * @switching: the output file is being switched, so @carry collects every mark;
@@ -60,14 +65,16 @@
  * @nr_formats: their number
  */
 struct record_marks {
+	struct evlist		*evlist;
+	struct target		*target;
+	struct mark_inbox	*inbox;
 	struct inject_ring	*shared;
-	struct inject_ring	*own;
 	int			exported_fd;
 	inject_entry_cb		write;
 	void			*data;
-	u64			clock_offset;
 	u64			earliest;
 	u64			latest;
+	u64			rounds[2];
 	struct inject_entry	*carry;
 	size_t			nr_carry;
 	bool			switching;
@@ -93,8 +100,22 @@ static int use_monotonic_clock(struct record_opts *opts)
 	return 0;
 }
 
-/* Call this before the workload is forked, from the thread that will drain. */
-struct record_marks *record_marks__new(struct record_opts *opts, struct evlist *evlist)
+static int open_ring(struct record_marks *marks, struct record_opts *opts)
+{
+	marks->shared = inject_ring__new(opts);
+	if (!marks->shared)
+		return -EINVAL;
+
+	return perf_evlist__add_pollfd(evlist__core(marks->evlist), marks->shared->fd, NULL, POLLIN,
+				       fdarray_flag__nonfilterable | fdarray_flag__non_perf_event);
+}
+
+/*
+ * Call this before the workload is forked, from the thread that will drain.
+ * @users is from mark_users__parse().
+ */
+struct record_marks *record_marks__new(struct record_opts *opts, struct evlist *evlist,
+				       struct intlist *users)
 {
 	struct record_marks *marks;
 
@@ -105,13 +126,12 @@ struct record_marks *record_marks__new(struct record_opts *opts, struct evlist *
 	if (!marks)
 		return NULL;
 
-	marks->shared = inject_ring__new(opts);
-	marks->own = inject_ring__new(opts);
+	marks->evlist = evlist;
+	marks->target = &opts->target;
+	marks->exported_fd = -1;
+	marks->inbox = mark_inbox__new(evlist, users);
 	marks->carry = malloc(sizeof(*marks->carry));
-	if (!marks->shared || !marks->own || !marks->carry ||
-	    perf_evlist__add_pollfd(evlist__core(evlist), marks->shared->fd, NULL, POLLIN,
-				    fdarray_flag__nonfilterable |
-				    fdarray_flag__non_perf_event) < 0) {
+	if (!marks->inbox || !marks->carry || (perf_can_inject() && open_ring(marks, opts) < 0)) {
 		record_marks__delete(marks);
 		return NULL;
 	}
@@ -125,18 +145,23 @@ void record_marks__delete(struct record_marks *marks)
 		return;
 
 	inject_ring__delete(marks->shared);
-	inject_ring__delete(marks->own);
+	mark_inbox__delete(marks->inbox);
 	free(marks->carry);
 	free(marks);
 }
 
-/* Passes PERF_MARK_FD to any child that is forked before record_marks__unexport(). */
+/* Tells any child that is forked before record_marks__unexport() where to send marks. */
 int record_marks__export(struct record_marks *marks)
 {
 	char number[16];
+	int err;
 
 	if (!marks)
 		return 0;
+
+	err = mark_socket__export();
+	if (err || !marks->shared)
+		return err;
 
 	marks->exported_fd = fcntl(marks->shared->fd, F_DUPFD, MARKS_MIN_FD);
 	if (marks->exported_fd < 0)
@@ -158,6 +183,7 @@ void record_marks__unexport(struct record_marks *marks)
 
 	close(marks->exported_fd);
 	unsetenv(PERF_MARK_FD_ENV);
+	unsetenv(PERF_MARK_PID_ENV);
 }
 
 static int record_marks__remember(struct record_marks *marks, const struct inject_entry *entry)
@@ -176,7 +202,7 @@ static int record_marks__remember(struct record_marks *marks, const struct injec
 		marks->nr_carry = 1;
 	}
 
-	memcpy(slot, entry, offsetof(struct inject_entry, event) + entry->event.header.size);
+	memcpy(slot, entry, inject_entry__size(entry));
 	return 0;
 }
 
@@ -194,11 +220,20 @@ static void record_marks__need_format(struct record_marks *marks, u64 id)
 				MARKS_MAX_FORMATS);
 }
 
-static int take_own(struct inject_entry *entry, void *data)
+static int take(struct inject_entry *entry, void *data)
 {
+	const struct perf_record_inject *rec = &entry->event.inject;
 	struct record_marks *marks = data;
 
-	return record_marks__remember(marks, entry) ?: marks->write(entry, marks->data);
+	if (entry->cpu >= (u32)cpu__max_cpu().cpu)
+		entry->cpu = -1;
+
+	if (rec->kind == PERF_INJECT_TRACE)
+		record_marks__need_format(marks, rec->id);
+	if (rec->kind == PERF_INJECT_USER && record_marks__remember(marks, entry))
+		return -ENOMEM;
+
+	return marks->write(entry, marks->data);
 }
 
 static int take_shared(struct inject_entry *entry, void *data)
@@ -213,46 +248,20 @@ static int take_shared(struct inject_entry *entry, void *data)
 
 	/* Clamp a forged timestamp. One that the kernel wrote is within both limits. */
 	if (!marks->latest)
-		marks->latest = rdclock() - marks->clock_offset;
+		marks->latest = mark_clock();
 	entry->time = max(min(entry->time, marks->latest), marks->earliest);
 	marks->earliest = entry->time;
 
-	if (entry->cpu >= (u32)cpu__max_cpu().cpu)
-		entry->cpu = -1;
-
-	if (rec->kind == PERF_INJECT_USER)
-		return take_own(entry, marks);
-
-	record_marks__need_format(marks, rec->id);
-	return marks->write(entry, marks->data);
+	return take(entry, marks);
 }
 
-static int take_time(struct inject_entry *entry, void *time)
+/* The ring buffer is enough for the workload, so with it the socket may fail. */
+static int record_marks__open(struct record_marks *marks)
 {
-	*(u64 *)time = entry->time;
-	return 0;
-}
+	int err = mark_inbox__start(marks->inbox, marks->evlist, marks->target);
 
-static int record_marks__mmap(struct record_marks *marks)
-{
-	u64 before;
-	int err;
-
-	err = inject_ring__mmap(marks->own, 0) ?: inject_ring__mmap(marks->shared, MARKS_RING_SIZE);
-	if (err)
-		return err;
-
-	/* Compare our clock with the kernel's timestamps, by a mark that is not recorded. */
-	before = rdclock();
-	err = perf_event__inject(marks->own->fd, PERF_INJECT_USER, 0, NULL, 0);
-	if (err) {
-		pr_err("Cannot inject a mark: %m\n");
-		return err;
-	}
-
-	inject_ring__drain(marks->own, take_time, &marks->earliest);
-	marks->clock_offset = before - marks->earliest;
-	return 0;
+	marks->earliest = mark_clock();
+	return marks->shared ? inject_ring__mmap(marks->shared, MARKS_RING_SIZE) : err;
 }
 
 /* Starts an output file. After a switch, it starts in the phase in which the last file ended. */
@@ -266,8 +275,8 @@ int record_marks__start(struct record_marks *marks, inject_entry_cb write, void 
 
 	marks->write = write;
 	marks->data = data;
-	if (!marks->shared->base)
-		return record_marks__mmap(marks);
+	if (!marks->earliest)
+		return record_marks__open(marks);
 
 	nr = marks->nr_carry;
 	marks->nr_carry = 0;
@@ -275,7 +284,7 @@ int record_marks__start(struct record_marks *marks, inject_entry_cb write, void 
 	for (size_t i = 0; !err && i < nr; i++) {
 		struct inject_entry entry = marks->carry[i];
 
-		err = take_own(&entry, marks);
+		err = take(&entry, marks);
 	}
 
 	return err;
@@ -291,9 +300,11 @@ int record_marks__drain(struct record_marks *marks)
 	if (!marks)
 		return 0;
 
+	marks->rounds[1] = marks->rounds[0] ?: marks->earliest;
+	marks->rounds[0] = mark_clock();
 	marks->latest = 0;
 	return inject_ring__drain(marks->shared, take_shared, marks) ?:
-	       inject_ring__drain(marks->own, take_own, marks);
+	       mark_inbox__drain(marks->inbox, take, marks);
 }
 
 /* Ends an output file. */
@@ -308,12 +319,14 @@ int record_marks__end(struct record_marks *marks, bool last_file)
 	marks->switching = !last_file;
 
 	/* A process that marks after the recording has ended must get an error. */
-	if (last_file)
+	if (last_file && marks->shared)
 		ioctl(marks->shared->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	if (last_file)
+		mark_inbox__close(marks->inbox);
 
 	err = record_marks__drain(marks);
 
-	if (last_file && marks->shared->nr_damaged)
+	if (last_file && marks->shared && marks->shared->nr_damaged)
 		pr_warning("The workload damaged the ring buffer of " PERF_MARK_FD_ENV
 			   ": marks may be missing or wrong.\n");
 	return err;
@@ -323,8 +336,33 @@ int record_marks__end(struct record_marks *marks, bool last_file)
 int record_marks__mark(void *data, const char *text)
 {
 	struct record_marks *marks = data;
+	struct inject_entry entry;
 
-	return perf_event__inject(marks->own->fd, PERF_INJECT_USER, 0, text, strlen(text));
+	if (strlen(text) > PERF_INJECT_MAX_SIZE)
+		return -E2BIG;
+
+	inject_entry__init(&entry, PERF_INJECT_USER, 0, text, strlen(text));
+	entry.pid = getpid();
+	entry.tid = entry.pid;
+	entry.cpu = sched_getcpu();
+	entry.time = mark_clock();
+	return mark_inbox__add(marks->inbox, &entry);
+}
+
+/*
+ * Says that samples may be missing: now, or if @since_last_round is set ever since
+ * the round before this one. It must reach the file before this round ends.
+ */
+int record_marks__gap(struct record_marks *marks, bool since_last_round)
+{
+	u64 now = mark_clock();
+	struct inject_entry entry;
+
+	inject_entry__init(&entry, PERF_MARK_GAP, now, "", 0);
+	entry.pid = getpid();
+	entry.tid = entry.pid;
+	entry.time = since_last_round ? marks->rounds[1] : now;
+	return marks->write(&entry, marks->data);
 }
 
 /* Adds the formats of the replayed events to the tracing data. Returns true if there are any. */

@@ -10,6 +10,7 @@
 #include "injected.h"
 #include "recorder.h"
 #include "util/debug.h"
+#include "util/perf_api_probe.h"
 
 static_assert(PERF_INJECT_PARAM_MAX <= 64, "a u64 has a bit for each parameter");
 
@@ -92,14 +93,24 @@ static int param_error(int id, int err)
 int record_params__open(struct record_params *params, struct record_opts *opts,
 			struct evlist *evlist)
 {
+	const char *option = params->end ? "--inject" : "--inject-start";
 	int err;
 
 	if (!params->start)
 		return 0;
 
-	err = inject_ring__configure(opts, evlist, params->end ? "--inject" : "--inject-start");
+	err = inject_ring__configure(opts, evlist, option);
 	if (err)
 		return err;
+
+	if (!perf_can_inject()) {
+		if (errno == ENOTTY)
+			pr_err("%s is not supported: this kernel has no PERF_EVENT_IOC_INJECT.\n",
+			       option);
+		else
+			pr_err("%s cannot use a perf event: %m\n", option);
+		return -EOPNOTSUPP;
+	}
 
 	params->ring = inject_ring__new(opts);
 	if (!params->ring)

@@ -18,21 +18,15 @@
 
 #include "injected.h"
 #include "util/debug.h"
-#include "util/escape.h"
 #include "util/machine.h"
 #include "util/strlist.h"
+#include "util/time-map.h"
 
 #define MAX_PHASES_LISTED	20
 
-struct phase_start {
-	u64		time;
-	const char	*name;
-};
-
 struct phases {
-	struct strlist		*names;		/* without duplicates */
-	struct phase_start	*starts;	/* sorted by time */
-	size_t			nr, allocated;
+	struct strlist	*names;		/* without duplicates */
+	struct time_map	starts;		/* of names */
 };
 
 void phases__delete(struct phases *phases)
@@ -41,64 +35,32 @@ void phases__delete(struct phases *phases)
 		return;
 
 	strlist__delete(phases->names);
-	free(phases->starts);
+	time_map__exit(&phases->starts);
 	free(phases);
-}
-
-/* Returns how many phases have started by @time. */
-static size_t phases__count(const struct phases *phases, u64 time)
-{
-	size_t low = 0, high = phases->nr;
-
-	while (low < high) {
-		size_t mid = low + (high - low) / 2;
-
-		if (phases->starts[mid].time <= time)
-			low = mid + 1;
-		else
-			high = mid;
-	}
-
-	return low;
 }
 
 static int phases__add(struct phases *phases, const char *name, u64 time)
 {
-	struct phase_start *start;
-	struct str_node *node;
-	size_t pos;
-
 	if (!phases->names)
 		phases->names = strlist__new(NULL, NULL);
 	if (!phases->names || strlist__add(phases->names, name) == -ENOMEM)
 		return -ENOMEM;
-	node = strlist__find(phases->names, name);
 
-	if (phases->nr == phases->allocated) {
-		size_t allocated = 2 * phases->allocated ?: 16;
+	return time_map__set(&phases->starts, time, strlist__find(phases->names, name)->s);
+}
 
-		start = realloc(phases->starts, allocated * sizeof(*start));
-		if (!start)
-			return -ENOMEM;
-		phases->starts = start;
-		phases->allocated = allocated;
-	}
-
-	pos = phases__count(phases, time);
-	start = &phases->starts[pos];
-	memmove(start + 1, start, (phases->nr++ - pos) * sizeof(*start));
-	start->time = time;
-	start->name = node->s;
-	return 0;
+/* The name of the phase that @mark starts */
+void phase__name(char name[PHASE_NAME_SIZE], const struct perf_record_inject *mark)
+{
+	if (!escape_text(name, mark->data, perf_record_inject__text_len(mark)) && mark->id)
+		scnprintf(name, PHASE_NAME_SIZE, "#%" PRIu64, (u64)mark->id);
 }
 
 int machine__start_phase(struct machine *machine, const struct perf_record_inject *mark, u64 time)
 {
-	char name[ESCAPED_SIZE(PERF_INJECT_MAX_SIZE)];
+	char name[PHASE_NAME_SIZE];
 
-	if (!escape_text(name, mark->data, perf_record_inject__text_len(mark)) && mark->id)
-		scnprintf(name, sizeof(name), "#%" PRIu64, (u64)mark->id);
-
+	phase__name(name, mark);
 	if (!machine->phases)
 		machine->phases = zalloc(sizeof(*machine->phases));
 
@@ -108,21 +70,35 @@ int machine__start_phase(struct machine *machine, const struct perf_record_injec
 /* Returns the name of the phase at @time. The host machine owns the string. */
 const char *machine__phase(struct machine *machine, u64 time)
 {
-	size_t started;
-
 	if (machine && machine->machines)
 		machine = &machine->machines->host;
 	if (!machine || !machine->phases)
 		return "";
 
-	started = phases__count(machine->phases, time);
+	return time_map__get(&machine->phases->starts, time) ?: "";
+}
 
-	return started ? machine->phases->starts[started - 1].name : "";
+/* How much of the time from @start to @end was in the phase @name */
+u64 machine__phase_duration(struct machine *machine, const char *name, u64 start, u64 end)
+{
+	const struct time_map *map = machine->phases ? &machine->phases->starts : NULL;
+	size_t next = map ? time_map__count(map, start) : 0;
+	u64 sum = 0;
+
+	while (start < end) {
+		u64 until = map && next < map->nr ? min(map->changes[next].time, end) : end;
+
+		if (!strcmp(name, next ? map->changes[next - 1].value : ""))
+			sum += until - start;
+		start = until;
+		next++;
+	}
+	return sum;
 }
 
 int phase_filter__parse(const struct option *opt, const char *str, int unset)
 {
-	char name[ESCAPED_SIZE(PERF_INJECT_MAX_SIZE)];
+	char name[PHASE_NAME_SIZE];
 	struct strlist **filter = opt->value;
 
 	if (unset) {

@@ -7,6 +7,7 @@
 
 #include <linux/kernel.h>
 
+#include "include/perf/perf_mark.h"
 #include "injected.h"
 #include "util/escape.h"
 #include "util/evsel.h"
@@ -41,13 +42,22 @@ const char *inject_param__unit(u64 id)
 
 const char *inject_kind__name(u16 kind)
 {
-	static const char * const names[] = {
-		[PERF_INJECT_PARAM]	= "param",
-		[PERF_INJECT_USER]	= "user",
-		[PERF_INJECT_TRACE]	= "trace",
-	};
-
-	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
+	switch (kind) {
+	case PERF_INJECT_PARAM:
+		return "param";
+	case PERF_INJECT_USER:
+		return "user";
+	case PERF_INJECT_TRACE:
+		return "trace";
+	case PERF_MARK_BEGIN:
+		return "region-begin";
+	case PERF_MARK_END:
+		return "region-end";
+	case PERF_MARK_GAP:
+		return "gap";
+	default:
+		return NULL;
+	}
 }
 
 /*
@@ -124,6 +134,13 @@ size_t perf_record_inject__fprintf(const struct perf_record_inject *rec, FILE *f
 	case PERF_INJECT_TRACE:
 		return fprintf(fp, ": trace event %" PRIu64 " (injected), %u bytes\n",
 			       id, rec->size);
+	case PERF_MARK_BEGIN:
+		escape_text(text, rec->data, perf_record_inject__text_len(rec));
+		return fprintf(fp, ": begin of region \"%s\"\n", text);
+	case PERF_MARK_END:
+		return fprintf(fp, ": end of region\n");
+	case PERF_MARK_GAP:
+		return fprintf(fp, ": samples may be missing until %" PRIu64 " ns\n", id);
 	default:
 		return fprintf(fp, ": kind %u, id %" PRIu64 ", %u bytes\n",
 			       rec->kind, id, rec->size);

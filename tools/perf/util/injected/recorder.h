@@ -9,9 +9,13 @@
 #include <linux/types.h>
 #include <perf/event.h>
 
+#include "include/perf/perf_mark.h"
+
 struct evlist;
+struct intlist;
 struct option;
 struct record_opts;
+struct target;
 
 /* ring.c */
 
@@ -47,6 +51,12 @@ void inject_ring__delete(struct inject_ring *ring);
 int inject_ring__mmap(struct inject_ring *ring, size_t size);
 int inject_ring__drain(struct inject_ring *ring, inject_entry_cb cb, void *data);
 
+static inline size_t inject_entry__size(const struct inject_entry *entry)
+{
+	return offsetof(struct inject_entry, event) + entry->event.header.size;
+}
+
+void inject_entry__init(struct inject_entry *entry, u16 kind, u64 id, const void *data, u32 size);
 union perf_event *inject_entry__event(struct inject_entry *entry, struct evlist *evlist);
 
 /* params.c */
@@ -75,15 +85,41 @@ void record_params__close(struct record_params *params);
 int record_params__inject_start(struct record_params *params);
 int record_params__inject_end(struct record_params *params);
 
-/* marks.c */
+/* socket.c */
 
-/* The environment variable that tells the workload which descriptor takes marks. */
-#define PERF_MARK_FD_ENV	"PERF_MARK_FD"
+struct mark_socket;
+
+u64 mark_clock(void);
+int mark_users__parse(const struct option *opt, const char *str, int unset);
+
+struct mark_socket *mark_socket__new(struct intlist *users);
+void mark_socket__delete(struct mark_socket *sock);
+int mark_socket__export(void);
+int mark_socket__listen(struct mark_socket *sock, struct evlist *evlist, struct target *target);
+int mark_socket__fd(const struct mark_socket *sock);
+bool mark_socket__receive(struct mark_socket *sock, inject_entry_cb cb, void *data);
+void mark_socket__catch_up(struct mark_socket *sock, inject_entry_cb cb, void *data);
+void mark_socket__close(struct mark_socket *sock, inject_entry_cb cb, void *data);
+
+/* inbox.c */
+
+struct mark_inbox;
+
+struct mark_inbox *mark_inbox__new(struct evlist *evlist, struct intlist *users);
+void mark_inbox__delete(struct mark_inbox *inbox);
+int mark_inbox__start(struct mark_inbox *inbox, struct evlist *evlist, struct target *target);
+int mark_inbox__add(struct mark_inbox *inbox, struct inject_entry *entry);
+int mark_inbox__drain(struct mark_inbox *inbox, inject_entry_cb cb, void *data);
+void mark_inbox__close(struct mark_inbox *inbox);
+
+/* marks.c */
 
 struct record_marks;
 
-struct record_marks *record_marks__new(struct record_opts *opts, struct evlist *evlist);
+struct record_marks *record_marks__new(struct record_opts *opts, struct evlist *evlist,
+				       struct intlist *users);
 int record_marks__mark(void *marks, const char *text);
+int record_marks__gap(struct record_marks *marks, bool since_last_round);
 
 /* These do nothing if @marks is NULL. */
 void record_marks__delete(struct record_marks *marks);

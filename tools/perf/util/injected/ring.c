@@ -30,7 +30,6 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/evsel_config.h"
-#include "util/perf_api_probe.h"
 #include "util/record.h"
 #include "util/sample.h"
 #include "util/synthetic-events.h"
@@ -43,7 +42,7 @@ struct ring_sample_id {
 	u32	cpu, reserved;
 };
 
-/* Checks that @option can work, and turns on the timestamps that it needs. */
+/* Turns on the timestamps that @option needs, or says what conflicts with them. */
 int inject_ring__configure(struct record_opts *opts, struct evlist *evlist, const char *option)
 {
 	struct evsel *evsel;
@@ -61,15 +60,6 @@ int inject_ring__configure(struct record_opts *opts, struct evlist *evlist, cons
 			       option, evsel__name(evsel));
 			return -EINVAL;
 		}
-	}
-
-	if (!perf_can_inject()) {
-		if (errno == ENOTTY)
-			pr_err("%s is not supported: this kernel has no PERF_EVENT_IOC_INJECT.\n",
-			       option);
-		else
-			pr_err("%s cannot use a perf event: %m\n", option);
-		return -EOPNOTSUPP;
 	}
 
 	opts->sample_time = true;
@@ -207,6 +197,22 @@ int inject_ring__drain(struct inject_ring *ring, inject_entry_cb cb, void *data)
 
 	ring_buffer_write_tail(ring->base, ring->tail);
 	return err;
+}
+
+/* Makes the record that the kernel would. The caller sets the task and the time. */
+void inject_entry__init(struct inject_entry *entry, u16 kind, u64 id, const void *data, u32 size)
+{
+	struct perf_record_inject *rec = &entry->event.inject;
+	size_t total = sizeof(*rec) + PERF_ALIGN(size, sizeof(u64));
+
+	memset(entry, 0, offsetof(struct inject_entry, event) + total);
+	entry->cpu = -1;
+	rec->header.type = PERF_RECORD_INJECT;
+	rec->header.size = total;
+	rec->kind = kind;
+	rec->id = id;
+	rec->size = size;
+	memcpy(rec->data, data, size);
 }
 
 /*

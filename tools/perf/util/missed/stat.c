@@ -78,7 +78,8 @@ void perf_stat__reset_missed(struct evlist *evlist)
 
 static bool one_object_per_event(struct perf_stat_config *config)
 {
-	return config->aggr_mode == AGGR_GLOBAL && !config->interval && !config->metric_only;
+	return config->aggr_mode == AGGR_GLOBAL && !config->interval && !config->metric_only &&
+	       !config->marks;
 }
 
 /* Like "counter-value", each is the mean of the runs. It is rounded up, so 0 means none. */

@@ -280,6 +280,29 @@ bool sdt_record__fprintf(const struct tep_event *format, const void *data, size_
 }
 
 /*
+ * If @field is a marker's text, point @text at its @len bytes and return 1. Return -1 if it
+ * is a marker's and has no value, and 0 if it can be read like any tracepoint's field.
+ */
+int sdt_record__text(const struct tep_format_field *field, const void *data, size_t size,
+		     const char **text, size_t *len, bool *cut)
+{
+	const struct record rec = { .format = field->event, .data = data, .size = size };
+	struct value value;
+
+	if (!is_marker(rec.format))
+		return 0;
+	if (!record__read(&rec, field, &value) || value.null || value.fault)
+		return -1;
+	if (!value.is_text)
+		return 0;
+
+	*text = value.data;
+	*len = value.size;
+	*cut = value.cut;
+	return 1;
+}
+
+/*
  * Scripts, sort keys and converters take a field as it is. Return a copy of the sample's
  * record for them, to be freed, with zeros after the end of each text and in what is behind
  * a null pointer. Returns NULL if the record needs none of that.

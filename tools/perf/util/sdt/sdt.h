@@ -75,6 +75,7 @@ struct print_callbacks;
 struct probe_trace_event;
 struct target;
 struct tep_event;
+struct tep_format_field;
 struct thread;
 
 /**
@@ -117,6 +118,8 @@ char *sdt_record__describe(const struct tep_event *format, const void *data, siz
 			   struct thread *thread, enum sdt_style style);
 bool sdt_record__fprintf(const struct tep_event *format, const void *data, size_t size,
 			 struct thread *thread, enum sdt_style style, FILE *fp);
+int sdt_record__text(const struct tep_format_field *field, const void *data, size_t size,
+		     const char **text, size_t *len, bool *cut);
 
 #ifdef HAVE_LIBTRACEEVENT
 void *sdt_sample__tidy(const struct perf_sample *sample);

@@ -350,7 +350,8 @@ TEST_F_TIMEOUT(kprobe, alone, 120)
 		for (int n = 0; n < ARRAY_SIZE(inputs); n++) {
 			fire_values(inputs[n]);
 			ASSERT_TRUE(check_hit(&c, truth >> n & 1))
-				TH_LOG("'%s' should be %lld for input %d", c.filter, truth >> n & 1, n);
+				TH_LOG("'%s' should be %lld for input %d", c.filter,
+				       truth >> n & 1, n);
 		}
 		close(c.fd);
 	}

@@ -114,7 +114,8 @@ static void pair_close(struct pair *p, struct pair *all, int nr)
 	p->open = false;
 }
 
-static void random_steps(struct __test_metadata *_metadata, FIXTURE_DATA(parked) *self, bool bound)
+static void random_steps(struct __test_metadata *_metadata, FIXTURE_DATA(parked) * self,
+			 bool bound)
 {
 	int on_cpu0 = tp_open(tp_counter(self->id), -1, 0, -1), cpu = 0;
 	struct pair pairs[8] = {};

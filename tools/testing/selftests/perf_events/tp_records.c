@@ -249,10 +249,11 @@ static void draw_sampling(struct listener *l)
 	if (tp_one_in(5))
 		attr->sample_type |= tp_random() & RARE_TYPES;
 	/* What perf record asks for has its own path. */
-	if (tp_one_in(3))
-		attr->sample_type = (attr->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) |
-				    PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				    PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	if (tp_one_in(3)) {
+		attr->sample_type &= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID;
+		attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				     PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	}
 	attr->sample_period = tp_one_in(3) ? 2 + tp_below(4) : 1;
 
 	/* Tasks swap inherited events, with their counts and what is left of a period. */

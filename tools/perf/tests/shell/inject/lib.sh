@@ -38,3 +38,22 @@ injected() {
 tally() {
 	sort | uniq -c | xargs
 }
+
+# faults FILE PHASE: the phases that the workload meant its faults to be in.
+faults() {
+	script "$1" --phase "$2" -F addr | sed -n 's/^ *\([abc]\)00000000$/\1/p'
+}
+
+# Some cases run as nobody.
+build_workload() {
+	local here
+
+	here=$(dirname "${BASH_SOURCE[0]}")
+	[ -x "$DATA/workload" ] ||
+		cc -O2 -pthread -D_GNU_SOURCE -I"$here/../../../../include/uapi" \
+			-I"$here/../../../include" -o "$DATA/workload" "$here/workload.c" ||
+		skip_all "needs a compiler"
+	chmod 755 "$SCRATCH"
+	chmod 777 "$DATA"
+	PATH=$DATA:$PATH
+}

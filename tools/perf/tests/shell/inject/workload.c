@@ -16,6 +16,7 @@
 #include <sys/mman.h>
 
 #include <linux/perf_event.h>
+#include <perf/perf_mark.h>
 
 #define PAGE		4096
 #define RING		(256 * 1024)
@@ -79,7 +80,7 @@ static void *take_turns(void *arg)
 			kill(getppid(), SIGUSR2);
 			usleep(300000);
 		}
-		mark((char []){ 'a' + (round + 1) % 3, 0 });
+		must(-perf_mark((char []){ 'a' + (round + 1) % 3, 0 }), "perf_mark");
 		sem_post(&marked[!me]);
 	}
 
@@ -92,10 +93,46 @@ static void phases(const char *arg)
 
 	sem_init(&marked[0], 0, 1);
 	sem_init(&marked[1], 0, 0);
-	mark("a");
+	must(-perf_mark("a"), "perf_mark");
 	must(pthread_create(&thread, NULL, take_turns, (void *)1), "pthread_create");
 	take_turns(NULL);
 	pthread_join(thread, NULL);
+}
+
+/* Two functions that fault in one phase each, for tools that show symbols. */
+static void __attribute__((noipa)) in_cold(char *page)
+{
+	*page = 1;
+}
+
+static void __attribute__((noipa)) in_warm(char *page)
+{
+	*page = 2;
+}
+
+static void functions(const char *arg)
+{
+	char *page = mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (int i = 0; i < 300; i++) {
+		if (i % 100 == 0)
+			must(-perf_mark(i ? "warm" : "cold"), "perf_mark");
+		(i < 100 ? in_cold : in_warm)(page);
+		madvise(page, PAGE, MADV_DONTNEED);
+	}
+}
+
+/* Prints the result of a mark, at once or when a recording has begun. errno must stay. */
+static void once(const char *arg)
+{
+	int error;
+
+	do {
+		errno = EDOM;
+		error = -perf_mark("once");
+		must(errno == EDOM ? 0 : errno, "errno");
+	} while (error == ENOENT && arg && !usleep(10000));
+	puts(strerror(error));
 }
 
 static void stop_perf(void)
@@ -210,12 +247,13 @@ int main(int argc, char **argv)
 		void (*run)(const char *arg);
 	} modes[] = {
 		{ "phases", phases }, { "flood", flood }, { "meddle", meddle },
-		{ "forge", forge }, { "malformed", malformed }, { }
+		{ "forge", forge }, { "malformed", malformed }, { "functions", functions },
+		{ "once", once }, { }
 	};
 
-	if (argc < 2 || !getenv("PERF_MARK_FD"))
+	if (argc < 2)
 		errx(2, "usage: perf record --marks workload MODE [ARGUMENT]");
-	fd = atoi(getenv("PERF_MARK_FD"));
+	fd = atoi(getenv("PERF_MARK_FD") ?: "-1");
 
 	for (int i = 0; modes[i].name; i++) {
 		if (!strcmp(modes[i].name, argv[1])) {

@@ -5,20 +5,8 @@
 
 # shellcheck source=../lib/cases.sh
 . "$(dirname "$0")/../lib/cases.sh"
-
-terminal() {
-	tmux -f /dev/null -S "$SCRATCH/socket" "$@"
-}
-
-# shows LINE REGEX: wait until that line of the screen matches. LINE is an address for sed.
-shows() {
-	local deadline=$((SECONDS + 60))
-
-	until terminal capture-pane -p | sed -n "$1p" | grep -Eq -- "$2"; do
-		((SECONDS < deadline)) || { terminal capture-pane -p; return 1; }
-		sleep 0.1
-	done
-}
+# shellcheck source=../lib/terminal.sh
+. "$(dirname "$0")/../lib/terminal.sh"
 
 fits() {
 	shows 1 '^Timers that ended'
