@@ -16,11 +16,11 @@ endif
 .NOTPARALLEL:
 .PHONY: demo test check bench kernel perf install deb vm tree refresh series apply lint help everything
 
-## demo | Set up, boot the patched kernel, print a perf timer report
+## demo | Set up, boot the patched kernel, and show what it can do
 demo: perf
 	@scripts/deps kernel vm
 	@scripts/kernel patched
-	@scripts/vm scripts/demo
+	@scripts/demo
 
 ## test [SUITES='...'] [SKIP_DEBUG=1] | Set up, then run every test
 test: everything

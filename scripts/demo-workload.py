@@ -1,14 +1,9 @@
 #!/usr/bin/python3 -IS
 # SPDX-License-Identifier: GPL-2.0
-"""A small server and its client, which between them use every type of timer."""
+"""A player that must wake every 10 ms, and a real-time backup that takes its CPU for 200 ms."""
 
 import os
-import signal
-import socket
-import struct
 import time
-
-REQUESTS = 40
 
 
 def rename(name: str) -> None:
@@ -16,48 +11,26 @@ def rename(name: str) -> None:
         comm.write(name)
 
 
-def every(which: int, signum: int, seconds: float) -> None:
-    signal.signal(signum, lambda *_: None)
-    signal.setitimer(which, seconds, seconds)
-
-
-def serve(peer: socket.socket) -> None:
-    """Compute under two profiling timers. A socket's timeout is on the timer wheel."""
-    rename("server")
-    every(signal.ITIMER_VIRTUAL, signal.SIGVTALRM, 0.04)
-    every(signal.ITIMER_PROF, signal.SIGPROF, 0.03)
-    peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, 20000))
-    while True:
-        try:
-            if not peer.recv(1):
-                return
-        except BlockingIOError:
-            continue
-        until = time.thread_time() + 0.01
-        while time.thread_time() < until:
-            sum(range(10000))
-        peer.send(b"!")
-
-
-def request(peer: socket.socket) -> None:
-    """Pause between requests with an hrtimer, under a heartbeat."""
-    rename("client")
-    every(signal.ITIMER_REAL, signal.SIGALRM, 0.1)
-    for i in range(REQUESTS):
-        peer.send(b"?")
-        peer.recv(1)
-        time.sleep(0.005 if i % 2 else 0.05)
-    signal.setitimer(signal.ITIMER_REAL, 0)
+def backup() -> None:
+    rename("backup")
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(50))
+    time.sleep(0.5)
+    until = time.monotonic() + 0.2
+    while time.monotonic() < until:
+        pass
+    time.sleep(1)
 
 
 def main() -> None:
-    ours, theirs = socket.socketpair()
+    os.sched_setaffinity(0, {0})
     if os.fork() == 0:
-        ours.close()
-        serve(theirs)
+        backup()
         os._exit(0)
-    request(ours)
-    ours.close()
+
+    rename("player")
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
+    for _ in range(100):
+        time.sleep(0.01)
     os.wait()
 
 

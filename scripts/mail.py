@@ -32,7 +32,8 @@ def recipients(patches: list[Path]) -> str:
         return subprocess.run(command, cwd=TREE, check=True, capture_output=True,
                               text=True).stdout.splitlines()
 
-    to = ask("--nor", "--nol")
+    # A file that has no maintainer, such as kernel/kallsyms.c, has only the list.
+    to = ask("--nor", "--nol") or ask()
     fields = {"To": to, "Cc": [address for address in ask() if address not in to]}
     return "".join(f"{name}: " + ",\n\t".join(addresses) + "\n"
                    for name, addresses in fields.items() if addresses)

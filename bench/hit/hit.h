@@ -86,6 +86,7 @@ enum target {
  * @attr:	their attributes; counters if NULL
  * @target:	what they watch
  * @perf_bpf:	each has a BPF program that returns 0, and so gets no hit itself
+ * @passes:	that program returns 1, and its event is on a task that never runs
  * @bystander:	a task that never runs has one more counter, bound to this CPU
  * @one_ring:	they all write to the ring of the first
  * @filter:	for perf events and ftrace instances
@@ -104,6 +105,7 @@ struct row {
 	const struct perf_event_attr	*attr;
 	enum target			target;
 	bool				perf_bpf;
+	bool				passes;
 	bool				bystander;
 	bool				one_ring;
 	const char			*filter;

@@ -40,7 +40,8 @@ static void add_program(const struct row *row, struct listener *l)
 	if (!runs)
 		runs_fd = counter_create(&runs);
 	counter_attach(runs_fd, l->fd,
-		       row->op->kprobe ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT, 0);
+		       row->op->kprobe ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT,
+		       row->passes);
 	l->hears = false;
 }
 

@@ -31,6 +31,8 @@
 #define REJECT(name, op, _filter, ...) \
 	SAMPLE(name, op, .filter = _filter, .rejects = true, .ftrace_peer = true, __VA_ARGS__)
 #define PERF_BPF(name, op, ...)	COUNT(name, op, .target = ON_CPU, .perf_bpf = true, __VA_ARGS__)
+#define PASSING_BPF(name, op) \
+	COUNT(name, op, .target = ON_SLEEPER, .perf_bpf = true, .passes = true)
 
 const struct row rows[] = {
 	/*
@@ -41,6 +43,8 @@ const struct row rows[] = {
 	PERF_BPF("bpf_tracepoint", signal),
 	PERF_BPF("bpf_syscall", syscall),
 	PERF_BPF("bpf_syscall_exit", syscall_exit),
+	PASSING_BPF("bpf_tracepoint_returns_1", signal),
+	PASSING_BPF("bpf_syscall_returns_1", syscall),
 	PERF_BPF("bpf_kprobe", kprobe),
 	PERF_BPF("bpf_wakeup", wakeup),
 	PERF_BPF("bpf_wakeup_64_dummies", wakeup_64_dummies),

@@ -278,12 +278,14 @@ static void check_phase(const char *text)
 	if (phase_filter__parse(&option, text, 0)) {
 		assert(rec->size > PERF_INJECT_MAX_SIZE);
 	} else {
-		assert(!phase_filter__check(filter, &machine) == !*text);
+		bool unnamed = !strcmp(phase__label(text), phase__label(""));
+
+		assert(!phase_filter__check(filter, &machine) == unnamed);
 		assert(!machine__start_phase(&machine, rec, 2));
 		check_escaped(machine__phase(&machine, 2), rec->data, rec->size);
 		assert(!phase_filter__check(filter, &machine));
 		assert(!phase_filter__skip(filter, &machine, 2));
-		assert(phase_filter__skip(filter, &machine, 1) == !!*text);
+		assert(phase_filter__skip(filter, &machine, 1) == !unnamed);
 	}
 
 	phases__delete(machine.phases);

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """released.py RECORDING: the recording of the first release, which must stay readable.
 
-It is scripts/demo-workload.py on the patched kernel, with --wakeups and --idle. Never redo it.
+It has a client and a server on the patched kernel, with --wakeups and --idle. Never redo it.
 """
 
 import json

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include <api/fs/tracing_path.h>
 #include <linux/ctype.h>
@@ -87,12 +88,23 @@ static int connect_to_recording(void)
 	if (recording_pid >= 0)
 		return perf_mark__connect(recording_pid, /*trust_pid=*/true, &pid);
 
-	/* A mark that is late for its own recording does not belong in another. */
+	/* A mark that is late for its own recording must not go looking for another. */
 	fd = perf_mark__find();
 	if (fd != -ENOENT || only_if_recorded || getenv(PERF_MARK_FD_ENV) ||
 	    getenv(PERF_MARK_PID_ENV))
 		return fd;
 	return connect_to_only();
+}
+
+/* Is the recording that started us still there, but in another network namespace? */
+static bool is_out_of_reach(void)
+{
+	struct stat ours, theirs;
+	char path[64];
+
+	scnprintf(path, sizeof(path), "/proc/%d/ns/net", atoi(getenv(PERF_MARK_PID_ENV) ?: "0"));
+	return !stat(path, &theirs) && !stat("/proc/self/ns/net", &ours) &&
+	       ours.st_ino != theirs.st_ino;
 }
 
 /* @inject_err is why the ioctl was no use either. */
@@ -106,10 +118,10 @@ static void explain_no_recording(int inject_err)
 	else if (inject_err == -EBADF || inject_err == -ENOTTY)
 		pr_err("Not recorded: " PERF_MARK_FD_ENV " is not a recording's descriptor.\n"
 		       "A program between 'perf record' and here may have closed it.\n");
-	else if (inject_err != -ENOENT)
+	else if (is_out_of_reach())
+		pr_err("Not recorded: the recording is in another network namespace.\n");
+	else if (inject_err != -ENOENT || getenv(PERF_MARK_PID_ENV))
 		pr_err("Not recorded: the recording has ended.\n");
-	else if (getenv(PERF_MARK_PID_ENV))
-		pr_err("Not recorded: the recording has ended, or is in another network namespace.\n");
 	else
 		pr_err("Not inside a recording.\n"
 		       "Start one with 'perf record --marks' or 'perf stat --marks'.\n");
@@ -134,7 +146,7 @@ static int send_record(u16 kind, u64 id, const void *data, size_t size)
 	case -ENOTUNIQ:
 		break;
 	case -ENOENT:
-		if (only_if_recorded)
+		if (only_if_recorded && !is_out_of_reach())
 			return 0;
 		explain_no_recording(inject_err);
 		break;

@@ -29,12 +29,11 @@ static int parse_min(const struct option *opt __maybe_unused, const char *text, 
 	return 0;
 }
 
-#define SUMMARY_OPTIONS									\
-	OPT_STRING('s', "sort", &opts.name_by, "field,...",				\
-		   "a row for each value of these fields of the first event"),		\
-	OPT_STRING(0, "order", &opts.order, "column", "sort the rows by this"),		\
-	OPT_CALLBACK(0, "min", NULL, "time", "leave out shorter regions", parse_min),	\
-	OPT_UINTEGER(0, "top", &opts.top, "list this many of the slowest (default 10)")
+#define OPT_SORT	OPT_STRING('s', "sort", &opts.name_by, "field,...", \
+				   "a row for each value of these fields of the first event")
+#define OPT_ORDER	OPT_STRING(0, "order", &opts.order, "column", "sort the rows by this")
+#define OPT_MIN		OPT_CALLBACK(0, "min", NULL, "time", "leave out shorter regions", parse_min)
+#define OPT_TOP		OPT_UINTEGER(0, "top", &opts.top, "list this many slowest (default 10)")
 
 static int run_report(int argc, const char **argv)
 {
@@ -47,8 +46,13 @@ static int run_report(int argc, const char **argv)
 	OPT_STRING('i', "input", &input, "file", "input file name, or - for a pipe"),
 	OPT_BOOLEAN('f', "force", &force, "do not check who owns the file"),
 	OPT_INCR('v', "verbose", &verbose, "be more verbose"),
-	SUMMARY_OPTIONS,
-	REGION_PAIR_OPTIONS(&opts.pairs, region_pairs__parse_pair),
+	OPT_SORT,
+	OPT_ORDER,
+	OPT_MIN,
+	OPT_TOP,
+	OPT_PAIR(&opts.pairs, region_pairs__parse_pair),
+	OPT_KEY(&opts.pairs),
+	OPT_NEST(&opts.pairs),
 	OPT_BOOLEAN(0, "hist", &opts.hist, "show a histogram for each row"),
 	OPT_CALLBACK(0, "phase", &opts.phases, "name", "only regions that began in this phase",
 		     phase_filter__parse),
@@ -108,7 +112,10 @@ static int run_top(int argc, const char **argv)
 	OPT_UINTEGER('n', "iterations", &iterations, "exit after this many updates"),
 	{ .type = OPTION_STRING, .short_name = 'o', .long_name = "output", .value = &output,
 	  .argh = "file", .help = "refused", .flags = PARSE_OPT_HIDDEN },
-	SUMMARY_OPTIONS,
+	OPT_SORT,
+	OPT_ORDER,
+	OPT_MIN,
+	OPT_TOP,
 	OPT_END()
 	};
 

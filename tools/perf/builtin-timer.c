@@ -69,7 +69,7 @@ static const struct option file_options[] = {
 	OPT_PARENT(filter_options)
 };
 
-#define KEYS		"function, type, owner, comm, cgroup, tid, cpu, site, caller, timer or phase"
+#define KEYS	"function, type, owner, comm, cgroup, tid, cpu, site, caller, timer or phase"
 #define OPT_SORT	OPT_STRING('s', "sort", &keys, "keys", "a row for each " KEYS)
 #define OPT_ORDER	OPT_STRING(0, "order", &opts.order, "column", "sort the rows by this")
 #define OPT_TOP(help)	OPT_UINTEGER(0, "top", &opts.top, help)

@@ -47,18 +47,39 @@ static void closed(struct regions *regions, const struct region *region,
 		region_timeline__add(&an->timeline, region, outcome, time);
 }
 
-/* An event that was recorded twice counts once. */
+/* Of an event that was recorded twice, the one that the file pairs counts, or else the first. */
 static bool is_duplicate(struct evlist *evlist, const struct evsel *evsel)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
-	struct evsel *other;
+	struct evsel *other, *best = NULL;
 
 	evlist__for_each_entry(evlist, other) {
-		if (other->core.attr.type == attr->type && other->core.attr.config == attr->config &&
-		    other->core.attr.config1 == attr->config1)
-			break;
+		const struct perf_event_attr *a = &other->core.attr;
+
+		if (a->type == attr->type && a->config == attr->config &&
+		    a->config1 == attr->config1 && (!best || (other->handler && !best->handler)))
+			best = other;
 	}
-	return other != evsel;
+	return best != evsel;
+}
+
+/* With -C, an event has an ID for each of those CPUs only. */
+static void check_cpus(struct perf_session *session, const struct evsel *evsel)
+{
+	struct intlist *cpus = timer__checked(intlist__new(NULL));
+	int nr, online = perf_session__env(session)->nr_cpus_online;
+
+	for (u32 i = 0; i < evsel->core.ids; i++) {
+		struct perf_sample_id *sid = evlist__id2sid(session->evlist, evsel->core.id[i]);
+
+		if (sid && sid->cpu.cpu >= 0)
+			intlist__add(cpus, sid->cpu.cpu);
+	}
+	nr = intlist__nr_entries(cpus);
+	if (nr && nr < online)
+		pr_warning_once("Warning: only %d of %d CPUs were recorded. Durations are wrong for any task that also ran on another.\n",
+				nr, online);
+	intlist__delete(cpus);
 }
 
 static int add_roles(struct region_analysis *an, int pair, bool is_end)
@@ -74,6 +95,7 @@ static int add_roles(struct region_analysis *an, int pair, bool is_end)
 		     !evsel__is_sdt_named(role.evsel, event)) || is_duplicate(evlist, role.evsel))
 			continue;
 		timer__need_memory(!regions__add_role(an->regions, &role));
+		check_cpus(an->source.session, role.evsel);
 		found = true;
 	}
 	if (found)
@@ -90,6 +112,10 @@ static int choose_roles(struct regions *regions)
 	const struct region_pairs *pairs = &an->opts->pairs;
 	int err = 0;
 
+	for (int i = 0; i < regions->nr_roles; i++) {
+		if (regions->roles[i])
+			regions->roles[i]->evsel->handler = an;
+	}
 	if (pairs->nr)
 		regions__delete_roles(regions);
 	for (int i = 0; !err && i < pairs->nr; i++)
@@ -145,6 +171,7 @@ int region_analysis__init(struct region_analysis *an, struct region_options *opt
 	an->tool.fork		= perf_event__process_fork;
 	an->tool.exit		= perf_event__process_exit;
 	an->tool.event_update	= perf_event__process_event_update;
+	an->tool.id_index	= perf_event__process_id_index;
 	an->tool.tracing_data	= perf_event__process_tracing_data;
 
 	return region_summary__init(&an->summary, opts);
@@ -179,7 +206,7 @@ int region_analysis__process(struct region_analysis *an)
 	regions->until		= an->notes.end;
 	an->regions = regions;
 
-	err = timer_source__process(&an->source);
+	err = timer_source__process(&an->source) ?: regions->refused ? -EINVAL : 0;
 	if (!err && !regions->resolved && an->source.session->evlist)
 		err = regions__resolve_roles(regions);
 	if (!err)
@@ -202,7 +229,7 @@ static int report(struct region_analysis *an, const char *path, bool force)
 	if (err)
 		return err;
 	if (!an->regions->nr_roles && !an->regions->nr_events) {
-		pr_err("%s has no regions: no program marked any, and no --pair was given.\n",
+		pr_err("%s has no regions: no --pair was given, and no program sent any to this recording.\n",
 		       an->source.name);
 		return -ENOENT;
 	}

@@ -2,6 +2,7 @@
 /* --pair, --key and --nest, as the user types them. */
 #include <errno.h>
 #include <string.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -24,7 +25,7 @@ static size_t event_length(const char *text)
 	for (; text[len] && (text[len] != ',' || depth || in_terms); len++) {
 		depth += (text[len] == '(') - (text[len] == ')');
 		/* A breakpoint's length follows a slash too. */
-		if (text[len] == '/' && !depth && (in_terms || !strchr("0123456789", text[len + 1])))
+		if (text[len] == '/' && !depth && (in_terms || !isdigit(text[len + 1])))
 			in_terms = !in_terms;
 	}
 	return len;
@@ -63,7 +64,8 @@ int region_pairs__parse_pair(const struct option *opt, const char *text, int uns
 	rest = skip_spaces(rest + len + !!rest[len]);
 	pair->end = trimmed(rest, strlen(rest));
 
-	if (!*pair->begin || !*pair->end || rest[event_length(rest)] || *pair->begin == '{')
+	len = event_length(rest);
+	if (!*pair->begin || !*pair->end || rest[len] || *pair->begin == '{')
 		return timer__bad_value("--pair", text, "two events, as [NAME=]BEGIN,END");
 	if (!strcmp(pair->begin, pair->end))
 		return timer__bad_value("--pair", text, "two different events");

@@ -24,13 +24,15 @@ int region_pairs__parse_key(const struct option *opt, const char *text, int unse
 int region_pairs__parse_nest(const struct option *opt, const char *text, int unset);
 struct region_role region_pairs__role(const struct region_pairs *pairs, int pair, bool is_end);
 
-#define REGION_PAIR_OPTIONS(pairs, parse_pair)						\
-	OPT_CALLBACK(0, "pair", pairs, "[name=]begin,end",				\
-		     "two events that begin and end a region", parse_pair),		\
-	OPT_CALLBACK(0, "key", pairs, "field,...",					\
-		     "pair them by these fields, not by thread", region_pairs__parse_key),\
-	OPT_CALLBACK_NOOPT(0, "nest", pairs, NULL,					\
-			   "a second begin is nested in the first", region_pairs__parse_nest)
+#define OPT_PAIR(pairs, parse) \
+	OPT_CALLBACK(0, "pair", pairs, "[name=]begin,end", \
+		     "two events that begin and end a region", parse)
+#define OPT_KEY(pairs) \
+	OPT_CALLBACK(0, "key", pairs, "field,...", "pair them by these fields, not by thread", \
+		     region_pairs__parse_key)
+#define OPT_NEST(pairs) \
+	OPT_CALLBACK_NOOPT(0, "nest", pairs, NULL, "a second begin is nested in the first", \
+			   region_pairs__parse_nest)
 
 /* record.c */
 

@@ -7,7 +7,7 @@
 #include "region/analysis.h"
 
 struct quality {
-	s64	events, lost, missed, bpf_tracepoints, gaps, failed_sends;
+	s64	events, lost, missed, bpf_tracepoints, gaps, failed_sends, waits;
 	s64	ended, unended, open_at_end, discarded, unbegun;
 	bool	cut_off;
 };
@@ -21,6 +21,7 @@ static const struct timer_column quality_data[] = {
 	Q(COUNT, bpf_tracepoints),
 	Q(COUNT, gaps),
 	Q(COUNT, failed_sends),
+	Q(COUNT, waits),
 	Q(BOOL, cut_off),
 	Q(COUNT, ended),
 	Q(COUNT, unended),
@@ -66,9 +67,12 @@ static void print_text(FILE *fp, const struct quality *q)
 	if (q->lost)
 		fputs("  Regions across a loss are discarded, and counts are too low: record with a larger -m\n",
 		      fp);
-	print_count(fp, q->gaps, "times, events were disabled or a ring buffer was full: counts are too low");
+	print_count(fp, q->gaps,
+		    "times, events were disabled or a ring buffer was full: counts are too low");
 	print_count(fp, q->failed_sends,
 		    "times, a thread went on without waiting for perf: counts are too low");
+	print_count(fp, q->waits,
+		    "calls had to wait for perf to catch up: the regions around them are longer for it");
 	print_count(fp, q->missed, "hits were missed, at unknown times: durations may be wrong");
 	print_count(fp, q->bpf_tracepoints,
 		    "tracepoints have a BPF program, which can hide any hit: durations may be wrong");
@@ -86,6 +90,7 @@ void region_quality__print(struct region_analysis *an, struct timer_table *table
 		.bpf_tracepoints = an->notes.bpf_tracepoints,
 		.gaps		 = an->regions->nr_gaps,
 		.failed_sends	 = an->regions->nr_failures,
+		.waits		 = an->regions->nr_waits,
 		.cut_off	 = an->loss.cut_off,
 		.ended		 = an->outcomes[REGION_ENDED],
 		.unended	 = an->outcomes[REGION_UNENDED],

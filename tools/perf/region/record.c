@@ -24,6 +24,7 @@
 #include "util/record.h"
 #include "util/sdt/sdt.h"
 #include "util/session.h"
+#include "util/tp-filter/tp-filter.h"
 #include "timer/alloc.h"
 #include "timer/survey.h"
 #include "region/options.h"
@@ -83,7 +84,9 @@ static int parse_pair(const struct option *opt, const char *text, int unset)
 static const struct option *get_options(struct evlist *evlist)
 {
 	static struct option options[] = {
-		REGION_PAIR_OPTIONS(&pairs, parse_pair),
+		OPT_PAIR(&pairs, parse_pair),
+		OPT_KEY(&pairs),
+		OPT_NEST(&pairs),
 		OPT_END()
 	};
 	struct option *last = reader_options;
@@ -93,8 +96,14 @@ static const struct option *get_options(struct evlist *evlist)
 	if (!last)
 		return options;
 
-	while (last->type != OPTION_END)
-		last++;
+	/* These take the place of record's of the same name. */
+	for (; last->type != OPTION_END; last++) {
+		for (struct option *opt = record_options; opt->type != OPTION_END; opt++) {
+			if ((last->short_name && opt->short_name == last->short_name) ||
+			    (opt->long_name && !strcmp(opt->long_name, last->long_name)))
+				opt->flags |= PARSE_OPT_HIDDEN;
+		}
+	}
 	last->parent = options;
 	return reader_options;
 }
@@ -109,6 +118,31 @@ static const char *refused_option(struct evlist *evlist, const struct record_opt
 	if (opts->sample_time_set && !opts->sample_time)
 		return "--no-timestamp";
 	return evlist__event_enable_timer(evlist) ? "-D with ranges" : NULL;
+}
+
+/*
+ * A filter usually names fields of the first event. The other then needs none: an
+ * end whose begin was filtered out finds nothing open.
+ */
+static int settle_filter(struct evsel *evsel, const struct region_role *role)
+{
+	struct tp_filter_error error = {};
+
+	if (!role->is_end || !evsel->filter)
+		return 0;
+	if (!evsel__is_unresolved_sdt(evsel)) {
+		evsel__guess_filter_error(evsel, evsel->filter, &error);
+		if (!*error.why)
+			return 0;
+	}
+
+	if (role->nest) {
+		pr_err("With --nest, a --filter must suit both events, and not be for a marker.\n");
+		return -EINVAL;
+	}
+	pr_warning_once("Note: the filter is only for the first event. A region that never ends can take the end of one that was filtered out.\n");
+	zfree(&evsel->filter);
+	return 0;
 }
 
 static int add_profile(struct evlist *evlist, struct record_opts *opts)
@@ -149,8 +183,11 @@ static int parsed(struct evlist *evlist, struct record_opts *opts)
 	if (pairs.nr && opts->mmap_pages == UINT_MAX && !geteuid())
 		opts->mmap_pages = RING_PAGES;
 
-	evlist__for_each_entry(evlist, evsel)
+	evlist__for_each_entry(evlist, evsel) {
 		has_others |= !evsel->handler;
+		if (evsel->handler && settle_filter(evsel, evsel->handler))
+			return -EINVAL;
+	}
 	if (has_others)
 		return 0;
 	if (callchain_param.enabled || opts->user_freq != UINT_MAX ||
@@ -219,14 +256,14 @@ static int start_output(struct perf_session *session, perf_event__handler_t proc
 
 	evlist__for_each_entry(session->evlist, evsel) {
 		union perf_event event = {};
+		int len;
 
 		if (err || !evsel->handler || !evsel->core.ids)
 			continue;
 
 		event.header.type = PERF_RECORD_EVENT_UPDATE;
-		event.header.size = region_role__format_note(evsel->handler, (char *)&event + offset,
-							     SZ_1K);
-		event.header.size = PERF_ALIGN(offset + event.header.size + 1, sizeof(u64));
+		len = region_role__format_note(evsel->handler, (char *)&event + offset, SZ_1K);
+		event.header.size = PERF_ALIGN(offset + len + 1, sizeof(u64));
 		event.event_update.type = PERF_EVENT_UPDATE__NOTES;
 		event.event_update.id = evsel->core.id[0];
 		err = process(session->tool, &event, NULL, NULL);

@@ -302,7 +302,8 @@ static void print_rows(struct region_summary *summary, const char *when, size_t 
 	char title[256], order[16], min[TIMER_NS_SIZE];
 
 	timer_column__name(summary->order, order, sizeof(order));
-	snprintf(title, sizeof(title), "Regions%s%s%s%s%s; by %s", opts->min_ns ? " of at least " : "",
+	snprintf(title, sizeof(title), "Regions%s%s%s%s%s; by %s",
+		 opts->min_ns ? " of at least " : "",
 		 opts->min_ns ? timer__format_ns(min, opts->min_ns) : "", when,
 		 opts->name_by ? ", for each " : "", opts->name_by ?: "", order);
 

@@ -53,7 +53,8 @@ static void draw(void)
 	struct timer_table *table = &top.an.opts->table;
 	char when[96], ns[TIMER_NS_SIZE];
 
-	snprintf(when, sizeof(when), " in the last %s (%" PRIu64 " lost, %" PRId64 " discarded so far)",
+	snprintf(when, sizeof(when),
+		 " in the last %s (%" PRIu64 " lost, %" PRId64 " discarded so far)",
 		 timer__format_ns(ns, top.shown_ns), timer_loss__total(&top.an.loss),
 		 top.an.outcomes[REGION_DISCARDED]);
 	if (!top.on_screen) {
@@ -65,7 +66,8 @@ static void draw(void)
 	table->fp = timer_screen__begin(&top.screen);
 	table->screen_width = top.screen.columns;
 	if (top.nr_intervals)
-		region_summary__print(&top.shown, when, max((top.screen.rows - FRAME_LINES) / 2, 1));
+		region_summary__print(&top.shown, when,
+				      max((top.screen.rows - FRAME_LINES) / 2, 1));
 	else
 		fputs("Waiting for the first update\n", table->fp);
 	timer_screen__show(&top.screen, top.screen.has_keys ? "q quit   < > order" : "");
@@ -212,6 +214,7 @@ int region_top__fork(struct region_options *opts, u64 interval, unsigned int ite
 	close(fds[1]);
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
+	signal(SIGPIPE, stop);
 	if (signal(SIGHUP, stop) == SIG_IGN)
 		signal(SIGHUP, SIG_IGN);
 

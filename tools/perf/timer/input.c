@@ -105,7 +105,8 @@ static int analyze(struct input *in)
 	an->filter.machine = &in->source.session->machines.host;
 
 	dwarf_callchain_users = an->pairing.names.find_sites;
-	err = symbol__init(in->source.data.is_pipe ? NULL : perf_session__env(in->source.session)) ?:
+	err = symbol__init(in->source.data.is_pipe ? NULL :
+						     perf_session__env(in->source.session)) ?:
 	      timer_source__process(&in->source) ?:
 	      phase_filter__check(an->filter.phases, an->filter.machine);
 	if (!err && !an->pairing.totals.events) {

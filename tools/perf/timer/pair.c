@@ -338,6 +338,7 @@ static void handle_entry(struct timer_pairing *p, struct timer_frame *frame, str
 	timer_effects__entry(p, inst, ev);
 	if (p->find_causes)
 		timer_holders__entry(p, inst);
+	t->mem.of_scheduler = timer_instance__runs(inst, TIMER_FUNC_SCHED);
 	t->mem.expired = ev->time;
 	t->mem.softexpires = inst->softexpires;
 }

@@ -77,7 +77,7 @@ void timer_store__discard(struct timer_pairing *p, struct timer_instance **inst,
 {
 	if (!*inst)
 		return;
-	if (unpaired)
+	if (unpaired && !timer_instance__runs(*inst, TIMER_FUNC_SCHED))
 		timer_pairing__unpaired(p);
 	timer_store__close(p, *inst, TIMER_DISCARDED);
 	*inst = NULL;
@@ -137,7 +137,7 @@ struct timer_instance *timer_store__unseen(struct timer_pairing *p, struct timer
 	struct timer_instance *inst = timer_instance__new(type, addr);
 
 	p->totals.unseen++;
-	if (t->mem.tracked && timer_pairing__has(p, TIMER_EV_START))
+	if (t->mem.tracked && !t->mem.of_scheduler && timer_pairing__has(p, TIMER_EV_START))
 		timer_pairing__unpaired(p);
 	inst->work = t->mem.work;
 	return inst;
@@ -163,6 +163,7 @@ void timer_store__open(struct timer_pairing *p, struct timer *t, struct timer_in
 	inst->cpu = ev->cpu;
 	t->queued = inst;
 	t->mem.owner = inst->owner;
+	t->mem.of_scheduler = timer_instance__runs(inst, TIMER_FUNC_SCHED);
 	t->mem.fresh = false;
 	p->totals.armed++;
 }

@@ -16,6 +16,8 @@ struct timer {
 	struct timer_memory {
 		bool			tracked;	/* We know whether it is pending. */
 		bool			fresh;		/* Not armed since its setup */
+		/* Waking perf can arm or cancel it, and the kernel hides that from perf. */
+		bool			of_scheduler;
 		struct timer_owner	owner;
 		const char		*caller, *cgroup, *site, *stack;
 		struct timer_func	*work;

@@ -57,12 +57,20 @@ enum perf_mark_kind {
 	PERF_MARK_HELLO		= 0,	/* Opens a connection for regions */
 	PERF_MARK_PHASE		= 2,	/* PERF_INJECT_USER */
 	PERF_MARK_EVENT		= 3,	/* PERF_INJECT_TRACE */
-	/* The id of these changes whenever the process has failed to send one. */
 	PERF_MARK_BEGIN		= 0x100,
 	PERF_MARK_END		= 0x101,
 	/* Only perf makes this: samples may be missing from now until the time in the id. */
 	PERF_MARK_GAP		= 0x102,
 };
+
+/*
+ * The id of a begin or an end has three parts. The first changes whenever the process
+ * has failed to send. The second says that this message had to wait for room. With the
+ * rest, perf notes by how many ns it has moved the record's time forward.
+ */
+#define PERF_MARK_FAILURES	0x7fffffU
+#define PERF_MARK_WAITED	0x800000U
+#define PERF_MARK_MOVED_SHIFT	24
 
 /* The text follows. perf answers a connection's first message with an int32_t: 0 or an errno. */
 struct perf_mark_message {
@@ -80,9 +88,8 @@ struct perf_mark__state {
 	uint32_t	no_phases, no_regions;
 };
 
-/* One for the whole program. A new layout needs a new name. */
-extern struct perf_mark__state perf_mark__state_1;
-__attribute__((__weak__)) struct perf_mark__state perf_mark__state_1;
+/* One for all files that are linked together. A new layout needs a new name. */
+__attribute__((__weak__, __visibility__("default"))) struct perf_mark__state perf_mark__state_1;
 
 #define perf_mark__get(member)	__atomic_load_n(&perf_mark__state_1.member, __ATOMIC_SEQ_CST)
 #define perf_mark__set(member, value) \
@@ -193,26 +200,17 @@ static inline int perf_mark__wait(int fd, short events, int ms)
 	return 0;
 }
 
-/* Stamps and sends @message. If the socket is full, waits for up to @ms. */
 static inline int perf_mark__send(int fd, struct perf_mark_message *message, const void *text,
-				  size_t size, int ms)
+				  size_t size)
 {
-	struct iovec parts[2] = { { message, sizeof(*message) }, { (void *)(uintptr_t)text, size } };
+	struct iovec iov[2] = { { message, sizeof(*message) }, { (void *)(uintptr_t)text, size } };
 	struct msghdr header;
 
 	memset(&header, 0, sizeof(header));
-	header.msg_iov = parts;
+	header.msg_iov = iov;
 	header.msg_iovlen = 2;
 	message->tid = (uint32_t)syscall(SYS_gettid);
-	message->time = perf_mark__now();
-
-	while (sendmsg(fd, &header, MSG_NOSIGNAL) < 0) {
-		if (errno != EAGAIN)
-			return -errno;
-		if (perf_mark__wait(fd, POLLOUT, ms))
-			return -ETIMEDOUT;
-	}
-	return 0;
+	return sendmsg(fd, &header, MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 
 /* Sends the first message of a connection, and returns perf's answer. */
@@ -225,7 +223,8 @@ static inline int perf_mark__ask(int fd, uint32_t kind, uint64_t id, const void 
 	syscall(SYS_getcpu, &message.cpu, NULL, NULL);
 
 	/* perf may have refused us already, and then the answer says why. */
-	err = perf_mark__send(fd, &message, text, size, 0);
+	message.time = perf_mark__now();
+	err = perf_mark__send(fd, &message, text, size);
 	if (!err || err == -EPIPE)
 		err = perf_mark__wait(fd, POLLIN, PERF_MARK_TIMEOUT_MS);
 	if (err)
@@ -281,7 +280,8 @@ static inline int perf_mark__reconnect(uint32_t pid)
 	if (err && err != -ETIMEDOUT) {
 		if (fd >= 0)
 			close(fd);
-		perf_mark__set(connected, 0);
+		if (link >> 32 != pid)
+			perf_mark__set(connected, 0);
 		perf_mark__set(no_regions, perf_mark__tick());
 		return err;
 	}
@@ -299,31 +299,60 @@ static inline int perf_mark__reconnect(uint32_t pid)
 	return 0;
 }
 
+/* Once perf has let us wait in vain, do not wait again until it has caught up. */
+static inline int perf_mark__send_region(struct perf_mark_message *message, const char *name)
+{
+	size_t size = strlen(name) < PERF_MARK_MAX_SIZE ? strlen(name) : PERF_MARK_MAX_SIZE;
+	int fd = (int)perf_mark__get(link), err;
+
+	message->id = perf_mark__get(failures) & PERF_MARK_FAILURES;
+	message->time = perf_mark__now();
+	while ((err = perf_mark__send(fd, message, name, size)) == -EAGAIN) {
+		if (perf_mark__get(stalled) || perf_mark__wait(fd, POLLOUT, PERF_MARK_TIMEOUT_MS)) {
+			perf_mark__set(stalled, 1);
+			return -ETIMEDOUT;
+		}
+
+		/* The wait is not part of this region. */
+		message->id |= PERF_MARK_WAITED;
+		if (message->kind == PERF_MARK_BEGIN)
+			message->time = perf_mark__now();
+	}
+	if (perf_mark__get(stalled))
+		perf_mark__set(stalled, 0);
+	return err;
+}
+
+static inline int perf_mark__note_failure(int err)
+{
+	/* The recording has ended. The next one starts afresh. */
+	if (err == -EPIPE || err == -ECONNRESET || err == -ENOTCONN) {
+		perf_mark__set(failures, 0);
+		perf_mark__set(connected, 0);
+		return -ENOENT;
+	}
+
+	/* The program has closed our descriptor, so that number is no longer ours. */
+	if (err == -EBADF || err == -ENOTSOCK)
+		perf_mark__set(link, 0);
+	__atomic_add_fetch(&perf_mark__state_1.failures, 1, __ATOMIC_SEQ_CST);
+	return err;
+}
+
 static inline int perf_mark__region(uint32_t kind, const char *name)
 {
 	struct perf_mark_message message = { kind, (uint32_t)getpid(), 0, UINT32_MAX, 0, 0 };
-	size_t size = strlen(name);
 	int saved = errno, err = 0;
 
 	if (!perf_mark__get(connected) || perf_mark__get(link) >> 32 != message.pid)
 		err = perf_mark__reconnect(message.pid);
-
-	/* Once perf has let us wait in vain, do not wait again until it has caught up. */
 	if (!err) {
-		message.id = perf_mark__get(failures);
-		err = perf_mark__send((int)perf_mark__get(link), &message, name,
-				      size < PERF_MARK_MAX_SIZE ? size : PERF_MARK_MAX_SIZE,
-				      perf_mark__get(stalled) ? 0 : PERF_MARK_TIMEOUT_MS);
-		if (err || perf_mark__get(stalled))
-			perf_mark__set(stalled, err == -ETIMEDOUT);
-		if (err && err != -ETIMEDOUT)
-			perf_mark__set(connected, 0);
+		err = perf_mark__send_region(&message, name);
+		if (err)
+			err = perf_mark__note_failure(err);
 	}
-	if (err)
-		__atomic_add_fetch(&perf_mark__state_1.failures, 1, __ATOMIC_SEQ_CST);
-
 	errno = saved;
-	return err == -EPIPE || err == -ECONNRESET || err == -ENOTCONN ? -ENOENT : err;
+	return err;
 }
 
 #ifdef PERF_MARK_DISABLE
@@ -370,10 +399,7 @@ static inline int perf_region_end(void)
 struct perf_region {
 	explicit perf_region(const char *name) { perf_region_begin(name); }
 	~perf_region() { perf_region_end(); }
-
-private:
-	perf_region(const perf_region &other);
-	perf_region &operator=(const perf_region &other);
+	perf_region(const struct perf_region &other) = delete;
 };
 #endif
 

@@ -122,19 +122,25 @@ counts() {
 	equal "$(grep -v '^#' counts | cut -d, -f1,2 | xargs)" '[none],0 cold,100 warm,200'
 
 	"${count[@]}" -e task-clock,duration_time workload phases
-	equal "$(awk '/Phase|stats for/ { print $2 } /madvise/ { print $1 }' counts | head -n 9 | xargs)" \
-		'[none]: 0 a: 100 b: 100 c: 100 counter'
+	equal "$(awk '/Phase|stats for/ { print $2 } /madvise/ { print $1 }' counts |
+		head -n 9 | xargs)" '[none]: 0 a: 100 b: 100 c: 100 counter'
 	awk '/elapsed/ { sum += last; last = $1 } /seconds (user|sys)/ { cpu += $1 }
 	     END { exit !(cpu > 0 && sum > 0.9 * last && sum < 1.1 * last) }' counts
 
 	equal "$(grep -c '[1-9][0-9,]* .*duration_time' counts)" 5
 
 	"${count[@]}" -j --summary perf mark $'a"\n,\xff'
-	python3 -c 'import json; print(*(ascii(json.loads(line).get("phase")) for line in open("counts")))' >keys
+	python3 -c 'import json, sys
+print(*(ascii(json.loads(line).get("phase")) for line in sys.stdin))' <counts >keys
 	equal "$(<keys)" "'' 'a\"\\n,\\ufffd' None"
 	"${count[@]}" -x, perf mark '=a,"b"'
 	contains "$(<counts)" "^\"'=a,\"\"b\"\"\",[0-9]"
 
+	"${count[@]}" --timeout 3000 --pre 'perf mark -q early' \
+		sh -c 'while perf mark a; do :; done' || true
+	contains "$(<counts)" "Phase 'a'"
+
+	refuses 'cannot split user_time' "${count[@]}" -e user_time true
 	refuses 'does not go with -I' "${count[@]}" -I 100 true
 	refuses 'does not go with -r' "${count[@]}" -r 2 true
 }
@@ -152,6 +158,7 @@ field() {
 	equal "$(script socket -F phase,addr | sed -n 's/^\(.*\) \+\([abc]\)00000000$/\1\2/p' |
 		tr -d ' ' | tally)" '100 aa 100 bb 100 cc'
 	contains "$(script socket -F +phase | head -n 1)" ': \[none\] '
+	equal "$(script socket -F phase --phase '[none]' | sort -u | xargs)" '[none]'
 }
 
 two_phases() {

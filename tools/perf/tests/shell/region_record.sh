@@ -12,25 +12,29 @@ here=$(cd "$(dirname "$0")" && pwd)
 QUERY=(--pair 'query=%db:query__start(q=arg1:string,n=arg2),%db:query__done')
 FAULTS=(-e page-faults:u -c 1 -d --no-data-mmap)
 
-# run NAME MODE OPTION...
+# run NAME[:MODE] OPTION...: the oracle's mode is NAME unless it is given.
 run() {
-	perf region record -B -o "$DATA/$1" "${@:3}" oracle "$2" "$DATA/$1.log"
+	perf region record -B -o "$DATA/${1%:*}" "${@:2}" oracle "${1#*:}" "$DATA/${1%:*}.log"
 }
 
 modes() {
-	run nested nested "${FAULTS[@]}"
-	run queries queries "${QUERY[@]}" "${FAULTS[@]}"
-	run compressed queries "${QUERY[@]}" -z
-	run directory queries "${QUERY[@]}" --threads
-	run profile queries "${QUERY[@]}" -F 100 -g
+	run nested "${FAULTS[@]}"
+	run queries "${QUERY[@]}" "${FAULTS[@]}"
+	run compressed:queries "${QUERY[@]}" -z
+	run directory:queries "${QUERY[@]}" --threads
+	run profile:queries "${QUERY[@]}" -F 100 -g
 	perf region record -o - "${QUERY[@]}" oracle queries "$DATA/pipe.log" >"$DATA/pipe"
-	run handoff handoff --pair '%db:submit(id=arg1),%db:complete' --key id=arg1
-	run syscalls queries --pair 'syscalls:sys_enter_*sleep,syscalls:sys_exit_*sleep'
+	run handoff --pair '%db:submit(id=arg1),%db:complete' --key id=arg1
+	run closing
+	run filtered:queries "${QUERY[@]}" --filter 'n == 2'
+	perf record -B -C 0 -o "$DATA/one-cpu" -e 'syscalls:sys_*_sched_setaffinity' \
+		oracle queries log
+	run syscalls:queries --pair 'syscalls:sys_enter_*sleep,syscalls:sys_exit_*sleep'
 }
 
 losses() {
-	run lossy lossy "${QUERY[@]}" -e %db:noise -m 16
-	run stalled stalled 2>errors
+	run lossy "${QUERY[@]}" -e %db:noise -m 16
+	run stalled 2>errors
 	contains "$(<errors)" 'marks may be missing'
 }
 
@@ -130,17 +134,29 @@ own_regions() {
 	contains "$(compared "$1")" '^240 of 240 .* unended=1 .* unbegun=0'
 }
 
+closed_descriptor() {
+	contains "$(compared closing)" '^80 of 80 .* discarded=1 '
+}
+
+partial() {
+	equal "$(perf region report -f -i "$DATA/filtered" -s q -x, 2>&1 | grep ^SELECT |
+		cut -d, -f1)" 'SELECT 2'
+	contains "$(perf region report -f -i "$DATA/one-cpu" --pair '*enter*,*exit*' 2>&1)" \
+		'only 1 of [0-9]+ CPUs were recorded'
+}
+
 by_key() {
 	contains "$(compared handoff -s id)" '^20 of 20 '
 }
 
 tracepoints() {
-	equal "$(perf region report -f -i "$DATA/syscalls" -x, 2>&1 | grep ^sys | cut -d, -f1,3,4)" \
-		'syscalls:sys_enter_clock_nanosleep,119,0'
+	equal "$(perf region report -f -i "$DATA/syscalls" -x, 2>&1 | grep ^sys |
+		cut -d, -f1,3,4)" 'syscalls:sys_enter_clock_nanosleep,119,0'
 }
 
 nothing_invented() {
-	contains "$(compared lossy -s q)" '^(10[89]|1[1-9].|2..) of 217 .* lost=[1-9].* discarded=[1-9]'
+	contains "$(compared lossy -s q)" \
+		'^(10[89]|1[1-9].|2..) of 217 .* lost=[1-9].* discarded=[1-9]'
 	contains "$(compared stalled)" '^[1-9][0-9]+ of 3003 .* failed_sends=1 .* discarded=[1-9]'
 	contains "$(compared attached -s q)" '^[1-9][0-9]+ of .* gaps=1 '
 	contains "$(perf region report -f -i "$DATA/attached")" '^request +[1-9]'
@@ -177,7 +193,8 @@ command -v python3 >/dev/null || skip_all "needs python3"
 if stage record; then
 	[ "$(id -u)" = 0 ] || skip_all "needs root"
 	[ -x "$DATA/oracle" ] || cc -O2 -pthread -D_GNU_SOURCE -I"$here/../../include" \
-		-o "$DATA/oracle" "$here/region/oracle.c" || skip_all "needs a compiler and <sys/sdt.h>"
+		-o "$DATA/oracle" "$here/region/oracle.c" ||
+		skip_all "needs a compiler and <sys/sdt.h>"
 	chmod 755 "$SCRATCH"
 	chmod 777 "$DATA"
 	PATH=$DATA:$PATH
@@ -203,6 +220,8 @@ done
 for name in nested nobody; do
 	check "each region of the header is as the program logged it: $name" own_regions $name
 done
+check "a program that closes the header's descriptor keeps its own files" closed_descriptor
+check 'a filter can be for the first event, and missing CPUs are told' partial
 check 'requests pair by key across threads' by_key
 check 'a glob of tracepoints is a pair' tracepoints
 check 'no duration is invented after a loss, a stall or a pause' nothing_invented

@@ -39,7 +39,7 @@
  */
 struct mark_inbox {
 	struct mark_socket	*socket;
-	struct mutex		lock;
+	struct mutex		lock;	/* for @socket and @entries */
 	struct strbuf		entries;
 	int			wakeup;
 	int			stop;

@@ -88,7 +88,8 @@ u64 machine__phase_duration(struct machine *machine, const char *name, u64 start
 	while (start < end) {
 		u64 until = map && next < map->nr ? min(map->changes[next].time, end) : end;
 
-		if (!strcmp(name, next ? map->changes[next - 1].value : ""))
+		if (!strcmp(phase__label(name),
+			    phase__label(next ? map->changes[next - 1].value : NULL)))
 			sum += until - start;
 		start = until;
 		next++;
@@ -121,7 +122,10 @@ int phase_filter__parse(const struct option *opt, const char *str, int unset)
 
 bool phase_filter__skip(struct strlist *filter, struct machine *machine, u64 time)
 {
-	return filter && !strlist__has_entry(filter, machine__phase(machine, time));
+	const char *name = filter ? machine__phase(machine, time) : NULL;
+
+	return name && !strlist__has_entry(filter, name) &&
+	       (*name || !strlist__has_entry(filter, phase__label(name)));
 }
 
 static void list_phases(struct strlist *names)
@@ -150,7 +154,8 @@ int phase_filter__check(struct strlist *filter, struct machine *machine)
 	strlist__for_each_entry(node, filter) {
 		struct phases *phases = machine->phases;
 
-		if (!*node->s || (phases && strlist__has_entry(phases->names, node->s)))
+		if (!strcmp(phase__label(node->s), phase__label("")) ||
+		    (phases && strlist__has_entry(phases->names, node->s)))
 			continue;
 
 		ui__error("There is no phase \"%s\".\n", node->s);

@@ -310,14 +310,14 @@ static bool accept_peer(struct mark_socket *sock, struct peer *listener)
 	return true;
 }
 
-static u64 message_time(struct mark_socket *sock, struct peer *peer, u64 time)
+static u64 message_time(struct peer *peer, u64 time)
 {
 	u64 now = mark_clock();
 
 	time = time ? min_t(u64, time - peer->clock_offset, now) : now;
 	if (now - time > PERF_MARK_TIMEOUT_MS * (u64)NSEC_PER_MSEC)
 		pr_warning_once("perf was held up for longer than programs wait: marks may be missing or late.\n");
-	return max(time, sock->earliest);
+	return time;
 }
 
 /* @size is that of the text, and may be anything. Returns 0 or -errno. */
@@ -328,6 +328,7 @@ static int take_message(struct mark_socket *sock, struct peer *peer,
 	/* From another pid namespace, only the process is known. */
 	bool has_tid = message->pid == (u32)peer->pid;
 	struct inject_entry entry;
+	u64 time;
 
 	if (size > PERF_MARK_MAX_SIZE)
 		return -E2BIG;
@@ -352,7 +353,14 @@ static int take_message(struct mark_socket *sock, struct peer *peer,
 	entry.pid = peer->pid;
 	entry.tid = has_tid ? message->tid : (u32)peer->pid;
 	entry.cpu = message->cpu;
-	entry.time = message_time(sock, peer, message->time);
+	time = message_time(peer, message->time);
+	entry.time = max(time, sock->earliest);
+
+	/* An end may have waited long for room. Its region's duration needs the true time. */
+	if (message->kind == PERF_MARK_BEGIN || message->kind == PERF_MARK_END) {
+		entry.event.inject.id &= PERF_MARK_FAILURES | PERF_MARK_WAITED;
+		entry.event.inject.id |= (entry.time - time) << PERF_MARK_MOVED_SHIFT;
+	}
 	return cb(&entry, data);
 }
 

@@ -111,11 +111,23 @@ static struct stat_phase *findnew_phase(struct stat_phases *phases, const char *
 /* Is the value a level, such as the number of CPUs, that does not add up over time? */
 static bool is_level(const struct evsel *evsel)
 {
-	enum tool_pmu_event tool = evsel__tool_event(evsel);
-
 	return evsel->snapshot ||
-	       (tool != TOOL_PMU__EVENT_NONE && tool != TOOL_PMU__EVENT_DURATION_TIME &&
-		tool != TOOL_PMU__EVENT_USER_TIME && tool != TOOL_PMU__EVENT_SYSTEM_TIME);
+	       (evsel__is_tool(evsel) && evsel__tool_event(evsel) != TOOL_PMU__EVENT_DURATION_TIME);
+}
+
+/* The time of a workload's children is known only once they have been waited for. */
+static bool has_process_times(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__tool_event(evsel) == TOOL_PMU__EVENT_USER_TIME ||
+		    evsel__tool_event(evsel) == TOOL_PMU__EVENT_SYSTEM_TIME) {
+			pr_err("--marks cannot split %s. Count task-clock.\n", evsel__name(evsel));
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Ends the current phase with the counts that have just been read. */
@@ -192,7 +204,7 @@ static int take_control(void *phases, const char *text)
 struct stat_phases *stat_phases__new(struct evlist *evlist, struct target *target,
 				     struct intlist *users, int (*read_counters)(void))
 {
-	struct stat_phases *phases = zalloc(sizeof(*phases));
+	struct stat_phases *phases = has_process_times(evlist) ? NULL : zalloc(sizeof(*phases));
 	struct evsel *evsel;
 
 	if (!phases)

@@ -30,10 +30,16 @@ static const struct tep_format_field *find_field(const struct tep_event *format,
 	return format ? tep_find_any_field((struct tep_event *)format, name) : NULL;
 }
 
-/* The names of a probe's address and of a system call's number begin with two underscores. */
-#define for_each_field(field, event)							\
-	for (field = event ? event->format.fields : NULL; field; field = field->next)	\
-		if (!strstarts(field->name, "__"))
+/*
+ * @field or the next that is worth showing. The names of a probe's address and of a
+ * system call's number begin with two underscores.
+ */
+static const struct tep_format_field *shown(const struct tep_format_field *field)
+{
+	while (field && strstarts(field->name, "__"))
+		field = field->next;
+	return field;
+}
 
 static bool is_number_size(size_t size)
 {
@@ -106,13 +112,12 @@ static int add_field(struct strbuf *buf, const struct tep_format_field *field,
 int region_hit__for_each_field(const struct region_hit *hit, const struct tep_event *format,
 			       region_field_cb cb, void *data)
 {
-	const struct tep_format_field *field;
+	const struct tep_format_field *field = format ? shown(format->format.fields) : NULL;
 	struct strbuf buf;
 	int type = strbuf_init(&buf, 64);
 
-	for_each_field(field, format) {
-		if (type >= 0)
-			type = strbuf_setlen(&buf, 0) ?: add_field(&buf, field, hit, /*as_key=*/false);
+	for (; type >= 0 && field; field = shown(field->next)) {
+		type = strbuf_setlen(&buf, 0) ?: add_field(&buf, field, hit, /*as_key=*/false);
 		if (type >= 0)
 			cb(field->name, type, type == REGION_VALUE_NULL ? "NULL" : buf.buf, data);
 	}
@@ -122,9 +127,9 @@ int region_hit__for_each_field(const struct region_hit *hit, const struct tep_ev
 
 static void list_fields(const struct tep_event *format)
 {
-	const struct tep_format_field *field;
+	const struct tep_format_field *field = format ? shown(format->format.fields) : NULL;
 
-	for_each_field(field, format)
+	for (; field; field = shown(field->next))
 		pr_err(" %s", field->name);
 }
 #else
@@ -149,7 +154,7 @@ static void list_fields(const struct tep_event *format __maybe_unused)
 static bool find_one(struct region_field *field, const struct tep_event *format, const char *name)
 {
 	field->format = find_field(format, name);
-	for (field->generic = 0; field->generic < (int)ARRAY_SIZE(generic_names); field->generic++) {
+	for (field->generic = GENERIC_COMM; field->generic <= GENERIC_CPU; field->generic++) {
 		if (!strcmp(name, generic_names[field->generic]))
 			return true;
 	}
@@ -201,7 +206,8 @@ const char *region_hit__comm(const struct region_hit *hit)
 
 static int add_generic(struct strbuf *buf, int generic, const struct region_hit *hit, bool as_key)
 {
-	int number = generic == GENERIC_PID ? hit->pid : generic == GENERIC_TID ? hit->tid : hit->cpu;
+	int number = generic == GENERIC_PID ? hit->pid :
+		     generic == GENERIC_TID ? hit->tid : hit->cpu;
 	const char *comm = generic == GENERIC_COMM ? region_hit__comm(hit) : NULL;
 
 	if (comm)

@@ -165,7 +165,8 @@ static int role__resolve(struct region_role *role, const char *name_by)
 int regions__resolve_roles(struct regions *regions)
 {
 	const char *name_by = regions->name_by;
-	bool named = !name_by || !region_fields__parse(&regions->generic_names, NULL, name_by, false);
+	bool named = !name_by ||
+		     !region_fields__parse(&regions->generic_names, NULL, name_by, false);
 	const struct region_role *begin = NULL;
 
 	regions->resolved = true;

@@ -20,6 +20,7 @@
 #include "util/escape.h"
 #include "util/machine.h"
 #include "util/sample.h"
+#include "util/session.h"
 #include "util/strlist.h"
 
 #define MAX_REGIONS_LISTED	20
@@ -185,13 +186,15 @@ bool region_filter__skip(struct machine *machine, const struct perf_sample *samp
 	return !path || !path->selected;
 }
 
-/* Once all events are read: fails if the filter names a region that no thread was in. */
+/* Once all events are read: fails if a field or a region that was asked for is not there. */
 int region_filter__check(struct machine *machine)
 {
 	struct str_node *wanted, *node;
 	int listed = 0;
 
-	if (!region_conf.filter || !machine->regions)
+	if (machine->regions && machine->regions->refused)
+		return -EINVAL;
+	if (!region_conf.filter || !machine->regions || session_done())
 		return 0;
 
 	strlist__for_each_entry(wanted, region_conf.filter) {

@@ -160,7 +160,7 @@ struct region {
  * struct region_thread - the open regions of a thread
  * @open: all of them, the latest last
  * @innermost: for each pair, and last for the program
- * @failures: the id of the thread's last PERF_MARK_BEGIN or PERF_MARK_END
+ * @failures: from the id of the thread's last PERF_MARK_BEGIN or PERF_MARK_END
  * @has_marked: there has been one
  * @history: the path of its latest region; for profile.c
  */
@@ -183,11 +183,13 @@ struct region_thread {
  * @nr_events: how many begins and ends there have been
  * @nr_unbegun: how many ends had no begin
  * @nr_failures: how often a thread was seen to have failed to send
+ * @nr_waits: how often one had to wait for perf
  * @nr_gaps: how many PERF_MARK_GAP there have been
  * @machine: the host
  * @roles: for each event, by its index
  * @nr_roles: the length of @roles
  * @resolved: regions__resolve_roles() has been called
+ * @refused: and has failed, which ends the session
  * @generic_names: what @name_by means for the program's regions
  * @threads: a struct region_thread for each tid
  * @by_key: the innermost region for each key
@@ -203,12 +205,12 @@ struct regions {
 	void			*priv;
 	const char		*name_by;
 	u64			from, until;
-	u64			nr_events, nr_unbegun, nr_failures, nr_gaps;
+	u64			nr_events, nr_unbegun, nr_failures, nr_waits, nr_gaps;
 
 	struct machine		*machine;
 	struct region_role	**roles;
 	int			nr_roles;
-	bool			resolved;
+	bool			resolved, refused;
 	struct region_fields	generic_names;
 	struct hashmap		threads, by_key;
 	struct list_head	keyed;
@@ -238,10 +240,11 @@ extern struct region_conf {
 	const char	*name_by;
 } region_conf;
 
-#define REGION_OPTIONS									\
-	OPT_CALLBACK(0, "region", NULL, "name",						\
-		     "Only consider samples within this region", region_filter__parse),	\
-	OPT_STRING(0, "region-field", &region_conf.name_by, "field",			\
+#define OPT_REGION \
+	OPT_CALLBACK(0, "region", NULL, "name", "Only consider samples within this region", \
+		     region_filter__parse)
+#define OPT_REGION_FIELD \
+	OPT_STRING(0, "region-field", &region_conf.name_by, "field", \
 		   "Name each region by this field of its first event")
 
 int machine__profile_regions(struct machine *machine);

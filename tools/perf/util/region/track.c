@@ -14,6 +14,7 @@
 #include "util/injected/injected.h"
 #include "util/machine.h"
 #include "util/sample.h"
+#include "util/session.h"
 #include "util/strbuf.h"
 
 /* The index in region_thread::innermost of the program's own regions */
@@ -174,7 +175,8 @@ static int step_thread(struct regions *regions, struct region_thread *thread,
 	struct region **innermost = &thread->innermost[role ? role->pair : PROGRAM], *region;
 
 	if (*innermost && (is_end || (role && !role->nest)))
-		close_region(regions, thread, *innermost, is_end ? REGION_ENDED : REGION_UNENDED, time);
+		close_region(regions, thread, *innermost, is_end ? REGION_ENDED : REGION_UNENDED,
+			     time);
 	else if (is_end)
 		regions->nr_unbegun++;
 	if (is_end)
@@ -216,7 +218,8 @@ static int step_keyed(struct regions *regions, const struct region_role *role,
 
 	if (!err && hashmap__find(&regions->by_key, key.buf, &open) &&
 	    (role->is_end || !role->nest)) {
-		close_region(regions, NULL, open, role->is_end ? REGION_ENDED : REGION_UNENDED, time);
+		close_region(regions, NULL, open, role->is_end ? REGION_ENDED : REGION_UNENDED,
+			     time);
 		open = NULL;
 	} else if (role->is_end) {
 		regions->nr_unbegun++;
@@ -254,8 +257,9 @@ static int process_sample(struct regions *regions, struct perf_sample *sample)
 			continue;
 		}
 		thread = findnew_thread(regions, hit.tid, hit.cpu);
-		err = thread ? step_thread(regions, thread, role, role->is_end, &hit, sample->time) :
-			       -ENOMEM;
+		if (!thread)
+			return -ENOMEM;
+		err = step_thread(regions, thread, role, role->is_end, &hit, sample->time);
 	}
 	return err;
 }
@@ -264,6 +268,8 @@ static int process_inject(struct regions *regions, const struct perf_record_inje
 			  struct perf_sample *sample)
 {
 	struct region_hit hit = sample_hit(regions, sample, rec->data, rec->size);
+	u64 time = sample->time - min_t(u64, rec->id >> PERF_MARK_MOVED_SHIFT, sample->time);
+	u64 failures = rec->id & PERF_MARK_FAILURES;
 	struct region_thread *thread;
 
 	if (rec->kind == PERF_MARK_GAP) {
@@ -278,14 +284,15 @@ static int process_inject(struct regions *regions, const struct perf_record_inje
 	if (!thread)
 		return -ENOMEM;
 
-	if (thread->has_marked && thread->failures != rec->id) {
-		close_sources(regions, thread, PROGRAM, PROGRAM, REGION_DISCARDED, sample->time);
+	if (thread->has_marked && thread->failures != failures) {
+		close_sources(regions, thread, PROGRAM, PROGRAM, REGION_DISCARDED, time);
 		regions->nr_failures++;
 	}
 	thread->has_marked = true;
-	thread->failures = rec->id;
+	thread->failures = failures;
+	regions->nr_waits += !!(rec->id & PERF_MARK_WAITED);
 	regions->nr_events++;
-	return step_thread(regions, thread, NULL, rec->kind == PERF_MARK_END, &hit, sample->time);
+	return step_thread(regions, thread, NULL, rec->kind == PERF_MARK_END, &hit, time);
 }
 
 /* An exec ends the program, and an exit the thread too. */
@@ -310,8 +317,13 @@ int regions__process(struct regions *regions, union perf_event *event, struct pe
 	switch (event->header.type) {
 	case PERF_RECORD_SAMPLE:
 	case PERF_RECORD_INJECT:
-		if (!regions->resolved && regions__resolve_roles(regions))
-			return -EINVAL;
+		/* That has said why. To fail here would add that the file is damaged. */
+		if (!regions->resolved && regions__resolve_roles(regions)) {
+			regions->refused = true;
+			session_done = 1;
+		}
+		if (regions->refused)
+			return 0;
 		if (event->header.type == PERF_RECORD_SAMPLE)
 			return process_sample(regions, sample);
 		if (evsel__valid_inject(sample->evsel, &event->inject))

@@ -6,6 +6,7 @@
 
 #include "lib/module.h"
 #include "lib/sleeper.h"
+#include "lib/uprobe.h"
 #include "tp_users.h"
 
 #define READER	"perf_test_reader"
@@ -205,7 +206,7 @@ static void handed_over(struct __test_metadata *_metadata, struct perf_event_att
 
 TEST(replacing_takes_the_rights_of_an_open)
 {
-	struct perf_event_attr user, kernel, raw;
+	struct perf_event_attr user, kernel, raw, bypass;
 	int fd;
 
 	if (tp_user_missing(TP_NOBODY))
@@ -216,11 +217,14 @@ TEST(replacing_takes_the_rights_of_an_open)
 	user.exclude_kernel = 1;
 	raw = tp_sampler(tp_id(TP_PRCTL), 1, PERF_SAMPLE_RAW);
 	raw.exclude_kernel = 1;
+	bypass = user;
+	bypass.bypass_bpf = 1;
 
 	handed_over(_metadata, user, -1, 0);
 	handed_over(_metadata, user, getppid(), -1);
 	handed_over(_metadata, kernel, 0, -1);
 	handed_over(_metadata, raw, 0, -1);
+	handed_over(_metadata, bypass, 0, -1);
 
 	/* Anybody may have the records of their own system calls. */
 	raw.config = user.config;
@@ -228,6 +232,30 @@ TEST(replacing_takes_the_rights_of_an_open)
 	tp_become(TP_NOBODY);
 	EXPECT_EQ(0, tp_try_filter(fd, "arg2 < 9"));
 	EXPECT_EQ(9, passed(fd));
+}
+
+static void probed(void)
+{
+	asm volatile("");
+}
+
+TEST(replacing_takes_the_rights_of_the_uprobe_pmu)
+{
+	const char *missing = tp_uprobe_missing() ?: tp_user_missing(TP_NOBODY);
+	struct perf_event_attr attr;
+	int fd;
+
+	if (missing)
+		SKIP(return, "%s", missing);
+
+	attr = tp_uprobe_counter(probed);
+	attr.exclude_kernel = 1;
+	fd = tp_open(attr, 0, -1, -1);
+	ASSERT_EQ(0, tp_try_filter(fd, "common_pid == 1"));
+	tp_become(TP_NOBODY);
+	EXPECT_EQ(EEXIST, tp_try_filter(fd, "0"));
+	tp_become(0);
+	EXPECT_EQ(0, tp_try_filter(fd, "0"));
 }
 
 TEST_HARNESS_MAIN

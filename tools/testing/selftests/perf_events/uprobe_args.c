@@ -90,6 +90,24 @@ TEST_F(args, bad_pointer)
 	EXPECT_EQ(0, value(raw, "s") >> 16);
 }
 
+TEST_F(args, bad_array_of_strings)
+{
+	const char *texts[] = { "ab", "cde" }, **array = texts;
+	struct tp_ring ring;
+	__u32 locations[2];
+
+	ASSERT_EQ(0, define("s=+0(+0(" FIRST ")):string[2] t=$comm"));
+	tp_pin(0, sched_getcpu());
+	ring = listen_to_probe();
+
+	for (int good = 1; good >= 0; good--) {
+		memcpy(locations, hit(&ring, good ? &array : NULL, 0) + tp_field(PROBE, "s").offset,
+		       sizeof(locations));
+		EXPECT_EQ(good ? 3 : 0, locations[0] >> 16);
+		EXPECT_EQ(good ? 4 : 0, locations[1] >> 16);
+	}
+}
+
 TEST_F(args, indexed)
 {
 	static const int table[] = { 11, 22, 33, 44, 55 };

@@ -20,7 +20,8 @@ class Regions(Stream):
     def __init__(self, note="0 - wait"):
         super().__init__(events=(BEGIN, END))
         for number, event in enumerate((BEGIN, END), 1):
-            self.records.append(self.record(78, self.pack("QQ", 2, number) + pad(event.encode() + b"\0")))
+            text = pad(f"{event}\0".encode())
+            self.records.append(self.record(78, self.pack("QQ", 2, number) + text))
         for number, role in enumerate(("begin", "end") if note else (), 1):
             text = pad(f"region {role} 0 {note}\0".encode())
             self.records.append(self.record(78, self.pack("QQ", 5, number) + text))
@@ -38,7 +39,8 @@ class Regions(Stream):
     def program(self, time, name=None, tid=10, ident=0, kind=None):
         kind = kind or (0x101 if name is None else 0x100)
         body = self.pack("HHIQ", kind, 0, len(name or b""), ident) + pad(name or b"")
-        self.records.append(self.record(23, body + self.pack("iiQIIQ", tid, tid, T0 + time, 0, 0, 1)))
+        body += self.pack("iiQIIQ", tid, tid, T0 + time, 0, 0, 1)
+        self.records.append(self.record(23, body))
 
     def exit(self, time, tid):
         body = self.pack("IIIIQ", tid, 1, tid, 1, T0 + time)
@@ -64,6 +66,7 @@ class Regions(Stream):
         result = self.run(directory, *args)
         assert result.returncode in (1, 129) and not result.stdout, result
         assert words in result.stderr.decode(), result.stderr
+        assert "damaged" in words or b"ordered event" not in result.stderr, result.stderr
 
 
 def hundred():
@@ -183,6 +186,15 @@ def test_gaps(directory):
     result = stream.json(directory)
     assert [region["duration_ns"] for region in result["slowest"]] == [3]
     expect(result["quality"], gaps=1, failed_sends=1, discarded=2, unbegun=2)
+
+
+def test_wait(directory):
+    """an end that waited for room keeps its own time, and the wait is told"""
+    stream = Regions()
+    stream.program(0, b"short")
+    stream.program(1000, ident=990 << 24 | 1 << 23)
+    assert stream.durations(directory) == [10]
+    expect(stream.json(directory)["quality"], waits=1, failed_sends=0)
 
 
 def test_any_recording(directory):

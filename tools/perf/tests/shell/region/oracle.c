@@ -226,6 +226,19 @@ static void stalled(void)
 	end(&first);
 }
 
+/* The program's own file takes the number of the header's descriptor, and must stay whole. */
+static void closing(void)
+{
+	perf_region_begin("before");
+	for (int fd = fileno(log_file) + 1; fd < 256; fd++)
+		close(fd);
+	log_file = fdopen(dup(fileno(log_file)), "w");
+	setlinebuf(log_file);
+
+	perf_region_end();
+	nest((void *)1);
+}
+
 static void serve(void)
 {
 	struct region region;
@@ -244,7 +257,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} modes[] = {
 		{ "nested", nested }, { "queries", queries }, { "lossy", lossy },
-		{ "handoff", handoff }, { "stalled", stalled }, { "serve", serve }, { }
+		{ "handoff", handoff }, { "stalled", stalled }, { "serve", serve },
+		{ "closing", closing }, { }
 	};
 
 	log_file = argc == 3 ? fopen(argv[2], "w") : NULL;

@@ -37,6 +37,16 @@ def test_symbols():
     assert select(given.json("report")["timers"], function="fn")
 
 
+def test_own_wakeup():
+    "a start that is missing is unpaired, unless waking perf can have hidden it"
+    for function, unpaired in (("fn", 1), ("hrtick", 0)):
+        s = Stream()
+        s.hr_start(0, MS, function=function)
+        s.hr_expire(MS, MS, function=function)
+        s.hr_expire(3 * MS, 3 * MS, function=function)
+        expect(s.write(DIR).json("report")["quality"], unpaired=unpaired, armed_unseen=1)
+
+
 def test_edges():
     "events are unpaired only while all CPUs are being recorded"
     for notes, unpaired in (((), 3), ((f"start {T0 + MS}", f"end {T0 + 8 * MS}"), 1)):
