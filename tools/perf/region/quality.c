@@ -68,9 +68,9 @@ static void print_text(FILE *fp, const struct quality *q)
 		fputs("  Regions across a loss are discarded, and counts are too low: record with a larger -m\n",
 		      fp);
 	print_count(fp, q->gaps,
-		    "times, events were disabled or a ring buffer was full: counts are too low");
+		    "time(s), events were disabled or a ring buffer was full: counts are too low");
 	print_count(fp, q->failed_sends,
-		    "times, a thread went on without waiting for perf: counts are too low");
+		    "time(s), a thread went on without waiting for perf: counts are too low");
 	print_count(fp, q->waits,
 		    "calls had to wait for perf to catch up: the regions around them are longer for it");
 	print_count(fp, q->missed, "hits were missed, at unknown times: durations may be wrong");
