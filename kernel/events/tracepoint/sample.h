@@ -34,9 +34,9 @@ static __always_inline bool perf_tp_still_plain(struct perf_event *event)
  * So claim the space first, and store each value where it belongs.
  *
  * This is a shortcut and never the only way. It takes the fields up to and
- * including PERF_SAMPLE_RAW, whose order is ABI; any other field, including any
- * that is added later, and any unusual state of the buffer goes the general way.
- * The tp_records selftest holds the two against each other.
+ * including PERF_SAMPLE_RAW, whose order is ABI, and PERF_SAMPLE_CGROUP; any other
+ * field, including any that is added later, and any unusual state of the buffer goes
+ * the general way. The tp_records selftest holds the two against each other.
  */
 
 static __always_inline u64 *put_u32_pair(u64 *p, u32 first, u32 second)
@@ -49,6 +49,16 @@ static __always_inline u64 *put_u32_pair(u64 *p, u32 first, u32 second)
 	return p + 1;
 }
 
+/* Interrupts are off, which holds up RCU. */
+static __always_inline u64 current_perf_cgroup_id(void)
+{
+#ifdef CONFIG_CGROUP_PERF
+	return cgroup_id(task_css_check(current, perf_event_cgrp_id, 1)->cgroup);
+#else
+	return 0;
+#endif
+}
+
 /* Returns false if nothing was written, and the general path has to do it. */
 static __always_inline bool
 perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit, const u32 type)
@@ -57,7 +67,7 @@ perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit, const
 	struct perf_event *top = event->tp.top;
 	struct perf_event_header *header;
 	unsigned int size;
-	u64 time = 0, *p;
+	u64 time = 0, *p, *end;
 
 	if (unlikely(perf_guest_state()))
 		return false;
@@ -117,8 +127,11 @@ perf_tp_write_sample(struct perf_event *event, struct perf_trace_hit *hit, const
 		memcpy(p, hit->callchain->ip, hit->callchain_nr * sizeof(u64));
 		p += hit->callchain_nr;
 	}
+
+	end = (void *)header + size;
+	if (unlikely(type & PERF_SAMPLE_CGROUP))
+		*--end = current_perf_cgroup_id();
 	if (likely(type & PERF_SAMPLE_RAW)) {
-		u64 *end = (void *)header + size;
 		u32 *raw = (u32 *)p;
 
 		end[-1] = 0;

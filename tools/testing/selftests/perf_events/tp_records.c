@@ -36,7 +36,7 @@
 #define COMMON_TYPES	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
 			 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |		\
 			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |	\
-			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
+			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_CGROUP)
 #define RARE_TYPES	(PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER |			\
 			 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT |			\
 			 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |		\
@@ -603,6 +603,7 @@ static void check_twins(struct __test_metadata *_metadata, const struct listener
 	CHECK(EQ, twin.data_src, s.data_src);
 	CHECK(EQ, twin.intr_abi, s.intr_abi);
 	CHECK(EQ, twin.intr_reg, s.intr_reg);
+	CHECK(EQ, twin.cgroup, s.cgroup);
 }
 
 static void check_listener(struct __test_metadata *_metadata, struct listener *l)

@@ -35,7 +35,7 @@ struct tp_sample {
 	__u64 stack_size, stack_used;
 	const void *stack;
 	__u64 weight, data_src, transaction;
-	__u64 intr_abi, intr_reg;
+	__u64 intr_abi, intr_reg, cgroup;
 };
 
 struct tp_tally {
@@ -183,6 +183,7 @@ static inline struct tp_sample tp_parse(const union tp_record *rec, __u64 type)
 	s.transaction	= tp_take64(&c, type & PERF_SAMPLE_TRANSACTION);
 	s.intr_abi	= tp_take64(&c, type & PERF_SAMPLE_REGS_INTR);
 	s.intr_reg	= tp_take64(&c, s.intr_abi);
+	s.cgroup	= tp_take64(&c, type & PERF_SAMPLE_CGROUP);
 
 	if (c.at != c.end)
 		tp_die("%td bytes too many in a sample of type %#llx", c.end - c.at, type);
