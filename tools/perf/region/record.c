@@ -56,9 +56,10 @@ static int add_events(const char *text, struct region_role *role)
 {
 	struct parse_events_option_args args = { .evlistp = &events };
 	int old = evlist__nr_entries(events), i = 0;
+	struct option option = { .value = &args };
 	struct evsel *evsel;
 
-	if (parse_events_option(&(struct option){ .value = &args }, text, /*unset=*/0))
+	if (parse_events_option(&option, text, /*unset=*/0))
 		return -EINVAL;
 
 	evlist__for_each_entry(events, evsel) {

@@ -219,7 +219,7 @@ char *region__describe(const struct region *region, bool json)
 	FILE *fp = timer__checked(open_memstream(&text, &size));
 
 	fputs(json ? "{" : "", fp);
-	timer__need_memory(!region_hit__for_each_field(&region->hit, format,
+	timer__need_memory(!region_hit__iterate_fields(&region->hit, format,
 						       json ? add_json : add_text, fp));
 	fputs(json ? "}" : "", fp);
 	timer__need_memory(!fclose(fp));

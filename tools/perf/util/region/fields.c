@@ -109,7 +109,7 @@ static int add_field(struct strbuf *buf, const struct tep_format_field *field,
 }
 
 /* Calls @cb for each field that is worth showing. */
-int region_hit__for_each_field(const struct region_hit *hit, const struct tep_event *format,
+int region_hit__iterate_fields(const struct region_hit *hit, const struct tep_event *format,
 			       region_field_cb cb, void *data)
 {
 	const struct tep_format_field *field = format ? shown(format->format.fields) : NULL;

@@ -204,8 +204,10 @@ int region_filter__check(struct machine *machine)
 			continue;
 
 		ui__error("There is no region \"%s\" in any thread.\n", wanted->s);
-		pr_err(strlist__empty(names) ? "The recording has none: see 'perf region record'.\n" :
-					       "The regions are:\n");
+		if (strlist__empty(names))
+			pr_err("The recording has none: see 'perf region record'.\n");
+		else
+			pr_err("The regions are:\n");
 		strlist__for_each_entry(node, names) {
 			if (listed++ == MAX_REGIONS_LISTED) {
 				pr_err("  ...\n");

@@ -87,7 +87,7 @@ int region_fields__parse(struct region_fields *fields, const struct tep_event *f
 void region_fields__explain(const struct tep_event *format, const char *event, const char *names);
 int region_fields__format(const struct region_fields *fields, const struct region_hit *hit,
 			  bool as_key, struct strbuf *buf);
-int region_hit__for_each_field(const struct region_hit *hit, const struct tep_event *format,
+int region_hit__iterate_fields(const struct region_hit *hit, const struct tep_event *format,
 			       region_field_cb cb, void *data);
 const char *region_hit__comm(const struct region_hit *hit);
 

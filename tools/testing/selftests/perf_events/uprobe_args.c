@@ -92,7 +92,8 @@ TEST_F(args, bad_pointer)
 
 TEST_F(args, bad_array_of_strings)
 {
-	const char *texts[] = { "ab", "cde" }, **array = texts;
+	const char * const texts[] = { "ab", "cde" };
+	const char * const *array = texts;
 	struct tp_ring ring;
 	__u32 locations[2];
 
