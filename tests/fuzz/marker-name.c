@@ -170,7 +170,7 @@ static void start_recording(void)
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 
-	recording.marks = record_marks__new(&opts, recording.evlist);
+	recording.marks = record_marks__new(&opts, recording.evlist, /*users=*/NULL);
 	assert(recording.marks && !record_marks__start(recording.marks, take, NULL));
 	recording.nr_taken = 0;
 	recording.len = 0;

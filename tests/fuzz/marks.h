@@ -41,7 +41,7 @@ static void check_text(const char *text, size_t len, const char *allowed)
 }
 
 /* Undoing the escapes in @name must give @text. */
-static void check_escaped(const char *name, const u8 *text, size_t len)
+static inline void check_escaped(const char *name, const u8 *text, size_t len)
 {
 	check_text(name, strlen(name), "");
 
@@ -154,7 +154,7 @@ static void set_up_marks(void)
 }
 
 /* Prints what replay__decode() has accepted, which must be one line of text. */
-static void print_replay(FILE *fp)
+static inline void print_replay(FILE *fp)
 {
 	char *text;
 	size_t len;
