@@ -213,6 +213,8 @@ static void check_control(const char *text, size_t len, int nr_stops, int nr_err
 
 		n = strcspn(line, "\n");
 		nr_stops -= !strncmp(line, "stop", 4);
+		/* There is no event to take a filter. */
+		nr_errors -= !strncmp(line, "filter", 6);
 		if (strncmp(line, "mark", 4))
 			continue;
 
