@@ -19,6 +19,7 @@
 #include <sys/eventfd.h>
 
 #include "kselftest_harness.h"
+#include "lib/cgroup.h"
 #include "lib/random.h"
 #include "lib/ring.h"
 #include "tp_sources.h"
@@ -764,6 +765,42 @@ TEST_F_TIMEOUT(records, random, 120)
 
 	TH_LOG("%d samples compared", nr_compared);
 	EXPECT_LT(ROUNDS, nr_compared);
+}
+
+FIXTURE(cgroup) {
+	struct tp_cgroup group;
+};
+
+FIXTURE_SETUP(cgroup)
+{
+	if (tp_missing())
+		SKIP(return, "%s", tp_missing());
+	if (!tp_cgroup_create(&self->group))
+		SKIP(return, "needs the perf_event cgroup controller");
+}
+
+FIXTURE_TEARDOWN_PARENT(cgroup)
+{
+	tp_cgroup_remove(&self->group);
+}
+
+/* The rounds above stay in one cgroup. A cgroup's id is the number of its inode. */
+TEST_F(cgroup, follows_the_task)
+{
+	struct perf_event_attr attr = tp_sampler(tp_id(TP_PRCTL), 1, PERF_SAMPLE_CGROUP);
+	struct tp_ring ring = tp_map(tp_open(attr, 0, -1, -1), 1, false);
+	union tp_record outside, inside;
+	struct stat dir;
+
+	tp_must(stat(self->group.path, &dir));
+	tp_hit(1);
+	close(tp_cgroup_open(&self->group, tp_counter(attr.config), getpid()));
+	tp_hit(1);
+
+	ASSERT_TRUE(tp_next(&ring, &outside));
+	ASSERT_TRUE(tp_next(&ring, &inside));
+	EXPECT_NE(dir.st_ino, tp_parse(&outside, attr.sample_type).cgroup);
+	EXPECT_EQ(dir.st_ino, tp_parse(&inside, attr.sample_type).cgroup);
 }
 
 TEST_HARNESS_MAIN
