@@ -190,7 +190,7 @@ TEST_F(stack, same_as_the_table)
 		SKIP(return, "needs unwind_debug on the kernel's command line");
 
 	log[tp_must(klogctl(3 /* SYSLOG_ACTION_READ_ALL */, log, sizeof(log) - 1))] = '\0';
-	EXPECT_EQ(NULL, strstr(log, "the ORC cache is wrong"));
+	EXPECT_TRUE(!strstr(log, "the ORC cache is wrong"));
 }
 
 TEST_HARNESS_MAIN

@@ -54,7 +54,10 @@ static void run(const struct test *test)
 		else
 			clear_instance(name);
 	}
-	ksft_test_result(!status, "%s\n", test->name);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == KSFT_SKIP)
+		ksft_test_result_skip("%s: needs a native task\n", test->name);
+	else
+		ksft_test_result(!status, "%s\n", test->name);
 }
 
 int main(int argc, char **argv)

@@ -333,6 +333,8 @@ static void faultable(void)
 
 static void unshared(void)
 {
+	if (tp_is_compat_task())
+		exit(KSFT_SKIP);
 	count_getppid("syscalls/sys_enter_getppid", "__syscall_nr");
 }
 

@@ -36,7 +36,7 @@ TEST(readme_has_the_syntax)
 	NEED_ROOT();
 	tp_read_file(TP_TRACEFS "/README", readme, sizeof(readme));
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		EXPECT_NE(NULL, strstr(readme, parts[i]))
+		EXPECT_TRUE(!!strstr(readme, parts[i]))
 			TH_LOG("%s", parts[i]);
 	}
 }

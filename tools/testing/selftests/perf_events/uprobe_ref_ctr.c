@@ -34,7 +34,7 @@ FIXTURE_SETUP(ref_ctr)
 	tp_must(write(self->file, model, INSN_SIZE));
 	self->area = mmap(NULL, PAGES * getpagesize(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
 			  -1, 0);
-	ASSERT_NE(MAP_FAILED, self->area);
+	ASSERT_TRUE(self->area != MAP_FAILED);
 }
 
 FIXTURE_TEARDOWN(ref_ctr)
@@ -54,9 +54,11 @@ static int attach(FIXTURE_DATA(ref_ctr) * self)
 static char *map(FIXTURE_DATA(ref_ctr) * self, int slot, int page, int pages, int prot)
 {
 	long size = getpagesize();
+	char *at = self->area + slot * size;
 
-	return (char *)tp_must((long)mmap(self->area + slot * size, pages * size, prot,
-					  MAP_PRIVATE | MAP_FIXED, self->file, page * size));
+	if (mmap(at, pages * size, prot, MAP_PRIVATE | MAP_FIXED, self->file, page * size) != at)
+		tp_die("mmap: %m");
+	return at;
 }
 
 static char *map_text(FIXTURE_DATA(ref_ctr) * self, int slot)

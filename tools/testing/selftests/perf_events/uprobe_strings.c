@@ -66,6 +66,8 @@ FIXTURE_SETUP(strings)
 		SKIP(return, "%s", tp_uprobe_missing());
 	if (getpagesize() != 4096)
 		SKIP(return, "the lengths are chosen for pages of 4 KiB");
+	if (variant->array && tp_is_compat_task())
+		SKIP(return, "the kernel takes an array's pointers to be as wide as its own");
 
 	if (variant->array)
 		snprintf(args, sizeof(args), "first=@%p:string[3]", text);
