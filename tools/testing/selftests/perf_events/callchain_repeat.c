@@ -161,6 +161,7 @@ TEST_F_TIMEOUT(stack, module, 120)
 /* Wherever a timer interrupts a system call, its stack ends where the call's does. */
 TEST_F_TIMEOUT(stack, interrupt, 120)
 {
+	struct perf_event_attr clock = tp_software(PERF_COUNT_SW_CPU_CLOCK);
 	__u64 deadline = tp_now() + TP_PATIENCE, root;
 	struct tp_ring ring;
 	union tp_record rec;
@@ -169,6 +170,10 @@ TEST_F_TIMEOUT(stack, interrupt, 120)
 
 	s = check_repeats(_metadata, TP_PRCTL, fire_prctl, &rec);
 	root = s.ips[s.nr_ips - 1];
+
+	/* The tick need not be an hrtimer. This event's timer is one. */
+	clock.sample_period = 4 * TP_MSEC;
+	tp_open(clock, 0, -1, -1);
 
 	ring = open_stacks(tp_counter(tp_id("timer/hrtimer_expire_entry")), 1);
 	while (seen < REPEATS) {

@@ -233,6 +233,9 @@ TEST_F_TIMEOUT(shared, close_on_a_busy_cpu, TIMEOUT)
 	struct stream *stream = self->stream;
 	int fd, slept = 0;
 
+	if (strstr(tp_peek_file("/proc/sys/kernel/version"), "PREEMPT_RT"))
+		SKIP(return, "on PREEMPT_RT every close sleeps, in irq_work_sync()");
+
 	busy.sample_period = 1;
 	busy.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
 	fd = tp_try_open(busy, stream->pid, stream->cpu, -1, 0);
