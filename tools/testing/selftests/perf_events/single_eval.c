@@ -13,7 +13,7 @@
 
 int ask(struct request request)
 {
-	int fd = open("/sys/kernel/debug/single_eval", O_RDWR);
+	int fd = open(CONTROL, O_RDWR);
 	__u32 before, after;
 
 	REQUIRE(pread(fd, &before, sizeof(before), 0) > 0);
@@ -40,9 +40,16 @@ void check_hit(const struct record *record, __u32 seq, __u32 bytes)
 
 static void run(const struct test *test)
 {
-	pid_t child = fork();
+	const char *missing = test->missing ? test->missing() : NULL;
+	pid_t child;
 	int status;
 
+	if (missing) {
+		ksft_test_result_code(KSFT_SKIP, test->name, "%s", missing);
+		return;
+	}
+
+	child = fork();
 	if (!child) {
 		test->run();
 		exit(0);
@@ -54,10 +61,7 @@ static void run(const struct test *test)
 		else
 			clear_instance(name);
 	}
-	if (WIFEXITED(status) && WEXITSTATUS(status) == KSFT_SKIP)
-		ksft_test_result_skip("%s: needs a native task\n", test->name);
-	else
-		ksft_test_result(!status, "%s\n", test->name);
+	ksft_test_result(!status, "%s\n", test->name);
 }
 
 int main(int argc, char **argv)

@@ -4,12 +4,16 @@
 
 #include "single_eval_consumer.h"
 
+#define CONTROL	"/sys/kernel/debug/single_eval"
+
 /* A test starts on CPU 0 with no consumers, may use instances a to c, and passes by returning. */
 struct test {
 	const char *name;
 	void (*run)(void);
 	/* It changes more of an instance than its events and their filters. */
 	bool spoils;
+	/* If set, returns why the test cannot run here, or NULL. */
+	const char *(*missing)(void);
 };
 
 /* Each ends with an empty entry. */

@@ -46,11 +46,12 @@ static void wakeup(void)
 		tp_wait_for_sleep(child);
 	}
 
-	EQUAL(drain(target, 0), ROUNDS);
+	/* On PREEMPT_RT the child can also wait for the pipe's locks. */
+	REQUIRE(drain(target, 0) >= ROUNDS);
 	expect_within(target, a, tp_field(event, "target_cpu").offset + sizeof(int));
 	expect_within(target, b, tp_field(event, "target_cpu").offset + sizeof(int));
-	EQUAL(a->cpu[0].nr, ROUNDS);
-	EQUAL(b->cpu[0].nr, ROUNDS);
+	EQUAL(a->cpu[0].nr, target->cpu[0].nr);
+	EQUAL(b->cpu[0].nr, target->cpu[0].nr);
 }
 
 static void runtime(void)
@@ -65,8 +66,12 @@ static void runtime(void)
 	a = instance_open("a", event, filter);
 	b = instance_open("b", event, filter);
 	perf = perf_open(event, filter, -1);
-	for (int i = 0; i < ROUNDS; i++)
+	for (int i = 0; i < ROUNDS; i++) {
+		/* The scheduler's clock may be as coarse as the tick. */
+		for (__u64 start = tp_now(); tp_now() == start;)
+			;
 		usleep(1000);
+	}
 	consumer_stop(perf);
 	consumer_stop(a);
 	consumer_stop(b);

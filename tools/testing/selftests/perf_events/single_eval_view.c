@@ -333,9 +333,22 @@ static void faultable(void)
 
 static void unshared(void)
 {
-	if (tp_is_compat_task())
-		exit(KSFT_SKIP);
 	count_getppid("syscalls/sys_enter_getppid", "__syscall_nr");
+}
+
+static const char *cannot_nest(void)
+{
+	int fd = tp_must(open(CONTROL, O_WRONLY));
+	struct request no_hits = { HIT_NESTED };
+	bool refused = write(fd, &no_hits, sizeof(no_hits)) < 0 && errno == EOPNOTSUPP;
+
+	close(fd);
+	return refused ? "needs x86, without PREEMPT_RT" : NULL;
+}
+
+static const char *not_native(void)
+{
+	return tp_is_compat_task() ? "needs a native task" : NULL;
 }
 
 const struct test view_tests[] = {
@@ -350,8 +363,9 @@ const struct test view_tests[] = {
 	{ "a BPF program affects perf only", bpf_veto },
 	{ "a large record reaches each consumer that has room", large_records, true },
 	{ "padding shows nothing of the event before", padding },
-	{ "hits nested in softirq, interrupt and NMI", nested },
+	{ "hits nested in softirq, interrupt and NMI", nested, .missing = cannot_nest },
 	{ "a faultable tracepoint reaches everyone", faultable },
-	{ "a per-syscall event, which is not shared, reaches everyone", unshared },
+	{ "a per-syscall event, which is not shared, reaches everyone", unshared,
+	  .missing = not_native },
 	{}
 };

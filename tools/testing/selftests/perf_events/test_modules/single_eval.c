@@ -6,8 +6,10 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
+#ifdef CONFIG_X86_LOCAL_APIC
 #include <asm/apic.h>
 #include <asm/nmi.h>
+#endif
 
 #include "single_eval_request.h"
 
@@ -56,6 +58,7 @@ static void on_hardirq(struct irq_work *work)
 	fire_nested(IN_HARDIRQ);
 }
 
+#ifdef CONFIG_X86_LOCAL_APIC
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	if (!READ_ONCE(awaited[IN_NMI]))
@@ -64,6 +67,18 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	fire_nested(IN_NMI);
 	return NMI_HANDLED;
 }
+
+#define take_nmis()	register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME)
+#define leave_nmis()	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME)
+#define send_nmi()	__apic_send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR)
+#else
+#define take_nmis()	0
+#define leave_nmis()	do { } while (0)
+#define send_nmi()	do { } while (0)
+#endif
+
+/* On PREEMPT_RT a softirq cannot interrupt a tracepoint. */
+#define CAN_NEST	(IS_ENABLED(CONFIG_X86_LOCAL_APIC) && !IS_ENABLED(CONFIG_PREEMPT_RT))
 
 static DECLARE_TASKLET(softirq, on_softirq);
 static struct irq_work hardirq = IRQ_WORK_INIT_HARD(on_hardirq);
@@ -80,7 +95,7 @@ static void interrupt_by(enum context context)
 	} else if (context == IN_HARDIRQ) {
 		irq_work_queue(&hardirq);
 	} else {
-		__apic_send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
+		send_nmi();
 	}
 
 	while (READ_ONCE(awaited[context]))
@@ -112,6 +127,8 @@ static ssize_t control_write(struct file *file, const char __user *buf, size_t s
 
 	if (size != sizeof(req) || copy_from_user(&req, buf, size) || req.bytes > MAX_BYTES)
 		return -EINVAL;
+	if (req.action == HIT_NESTED && !CAN_NEST)
+		return -EOPNOTSUPP;
 
 	if (req.action == ADD_PROBE)
 		return register_trace_hit(other_probe, NULL) ?: size;
@@ -143,7 +160,7 @@ static const struct file_operations control_fops = {
 
 static int __init single_eval_init(void)
 {
-	int err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
+	int err = take_nmis();
 
 	if (!err)
 		control = debugfs_create_file(KBUILD_MODNAME, 0600, NULL, NULL, &control_fops);
@@ -154,7 +171,7 @@ module_init(single_eval_init);
 static void __exit single_eval_exit(void)
 {
 	debugfs_remove(control);
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	leave_nmis();
 	irq_work_sync(&hardirq);
 	tasklet_kill(&softirq);
 }
