@@ -222,9 +222,15 @@ TEST_F_TIMEOUT(parked, inherited, 120)
 		tp_run(self->task, family_job, NULL);
 
 		pairs[0].count = CHILDREN * TURNS;
-		pairs[1].count = tp_count(pairs[1].fd);
+		pairs[1].count = tp_count(pairs[1].fd) + tp_count(pairs[1].twin);
 		pairs[2].count = CHILDREN * TURNS - pairs[1].count;
 		for (int i = 0; i < ARRAY_SIZE(pairs); i++) {
+			/*
+			 * inherit_stat swaps counts by their place in two lists. A child's
+			 * is sorted by the address of the PMU, so the twin can get some.
+			 */
+			if (stat)
+				pairs[i].count -= tp_count(pairs[i].twin);
 			pair_check(_metadata, &pairs[i]);
 			pair_close(&pairs[i], pairs, 0);
 		}
