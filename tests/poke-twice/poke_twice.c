@@ -7,6 +7,7 @@
  * goes on running them: a kprobe never fires, or an int3 that has been removed
  * oopses the kernel, at an address where the dump shows no "cc" byte. With QEMU
  * 10 and 11 that happens about once in a thousand times, on a stock kernel too.
+ * On arm64 a static key then stays off.
  *
  * So store each patch twice. The second store drops what was translated during
  * the first, and changes nothing itself. No trap or warning is hidden. On a host
@@ -14,10 +15,12 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/jump_label.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/string.h>
 
+#ifdef CONFIG_X86
 #include <asm/cpuid/api.h>
 #include <asm/smap.h>
 
@@ -32,8 +35,24 @@ static int store_early(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+#define POKE	"text_poke_memcpy"
+#define ON_QEMU	cpuid_base_hypervisor("TCGTCGTCGTCG", 0)
+#else
+/* The first store. The function itself makes it, since a probe does not fire within a probe. */
+static int store_early(struct kprobe *probe, struct pt_regs *regs)
+{
+	typeof(arch_jump_label_transform_queue) *patch = (void *)probe->addr;
+
+	patch((void *)regs_get_kernel_argument(regs, 0), regs_get_kernel_argument(regs, 1));
+	return 0;
+}
+
+#define POKE	"arch_jump_label_transform_queue"
+#define ON_QEMU	true
+#endif
+
 static struct kprobe poke_probe = {
-	.symbol_name	= "text_poke_memcpy",
+	.symbol_name	= POKE,
 	.pre_handler	= store_early,
 };
 
@@ -41,7 +60,7 @@ static int __init poke_twice_init(void)
 {
 	int ret;
 
-	if (!cpuid_base_hypervisor("TCGTCGTCGTCG", 0))
+	if (!ON_QEMU)
 		return 0;
 
 	ret = register_kprobe(&poke_probe);

@@ -69,6 +69,9 @@ TEST_F_TIMEOUT(any, open_without_memory, TIMEOUT)
 	if (s->retprobe && !strcmp(s->probe, "kprobe"))
 		SKIP(return, "a failed allocation here would leave a stack dump in the log");
 
+	/* So does the per-CPU allocator if it cannot grow. Let it grow now. */
+	open_hit_close(_metadata, s);
+
 	for (int nth = 1; failed; nth++) {
 		int fd;
 
