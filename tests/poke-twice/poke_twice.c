@@ -10,8 +10,13 @@
  * On arm64 a static key then stays off.
  *
  * So store each patch twice. The second store drops what was translated during
- * the first, and changes nothing itself. No trap or warning is hidden. On a host
- * with far more busy threads than cores, that oops can still happen, rarely.
+ * the first, and changes nothing itself. No trap or warning is hidden.
+ *
+ * QEMU watches the stores to a page only while it has a translation from that
+ * page. In a small module the patched instruction can be the only code that has
+ * run, and then the second store goes unseen. So on x86, run one other
+ * instruction in each page of a new module. A page of other text with nothing
+ * else translated can still oops in this way.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -23,6 +28,7 @@
 #ifdef CONFIG_X86
 #include <asm/cpuid/api.h>
 #include <asm/smap.h>
+#include <asm/text-patching.h>
 
 /* The first store. The address is text_poke()'s alias, which KASAN cannot check. */
 static int store_early(struct kprobe *probe, struct pt_regs *regs)
@@ -33,6 +39,17 @@ static int store_early(struct kprobe *probe, struct pt_regs *regs)
 			regs_get_kernel_argument(regs, 2));
 	lass_clac();
 	return 0;
+}
+
+/* Any byte with the value of a return instruction can be called, and does nothing. */
+static void keep_watched(const struct module_memory *text)
+{
+	for (size_t offset = 0; offset < text->size; offset += PAGE_SIZE) {
+		void (*ret)(void) = memchr(text->base + offset, RET_INSN_OPCODE, PAGE_SIZE);
+
+		if (ret)
+			ret();
+	}
 }
 
 #define POKE	"text_poke_memcpy"
@@ -47,6 +64,10 @@ static int store_early(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+static void keep_watched(const struct module_memory *text)
+{
+}
+
 #define POKE	"arch_jump_label_transform_queue"
 #define ON_QEMU	true
 #endif
@@ -54,6 +75,19 @@ static int store_early(struct kprobe *probe, struct pt_regs *regs)
 static struct kprobe poke_probe = {
 	.symbol_name	= POKE,
 	.pre_handler	= store_early,
+};
+
+static int module_event(struct notifier_block *block, unsigned long state, void *data)
+{
+	struct module *mod = data;
+
+	if (state == MODULE_STATE_COMING)
+		keep_watched(&mod->mem[MOD_TEXT]);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block module_notifier = {
+	.notifier_call	= module_event,
 };
 
 static int __init poke_twice_init(void)
@@ -64,9 +98,11 @@ static int __init poke_twice_init(void)
 		return 0;
 
 	ret = register_kprobe(&poke_probe);
-	if (ret)
+	if (ret) {
 		pr_err("cannot probe %s(): error %d\n", poke_probe.symbol_name, ret);
-	return ret;
+		return ret;
+	}
+	return register_module_notifier(&module_notifier);
 }
 module_init(poke_twice_init);
 
