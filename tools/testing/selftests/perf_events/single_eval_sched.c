@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events that give perf more than a record: a target task, or a count. */
+#include <sys/resource.h>
+
 #include "single_eval.h"
 
 #define ROUNDS 20
@@ -54,6 +56,23 @@ static void wakeup(void)
 	EQUAL(b->cpu[0].nr, target->cpu[0].nr);
 }
 
+/* At least one hit of sched_stat_runtime. */
+static void run_and_sleep(void)
+{
+	struct rusage before, after;
+
+	/* The scheduler's clock may be as coarse as the tick. */
+	for (__u64 start = tp_now(); tp_now() == start;)
+		;
+
+	/* If a guest's CPU is held up, the timer expires before the task has left it. */
+	getrusage(RUSAGE_SELF, &before);
+	do {
+		usleep(1000);
+		getrusage(RUSAGE_SELF, &after);
+	} while (after.ru_nvcsw == before.ru_nvcsw);
+}
+
 static void runtime(void)
 {
 	const char *event = "sched/sched_stat_runtime";
@@ -66,12 +85,8 @@ static void runtime(void)
 	a = instance_open("a", event, filter);
 	b = instance_open("b", event, filter);
 	perf = perf_open(event, filter, -1);
-	for (int i = 0; i < ROUNDS; i++) {
-		/* The scheduler's clock may be as coarse as the tick. */
-		for (__u64 start = tp_now(); tp_now() == start;)
-			;
-		usleep(1000);
-	}
+	for (int i = 0; i < ROUNDS; i++)
+		run_and_sleep();
 	consumer_stop(perf);
 	consumer_stop(a);
 	consumer_stop(b);
