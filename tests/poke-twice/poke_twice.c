@@ -24,11 +24,11 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/string.h>
+#include <linux/text-patching.h>
 
 #ifdef CONFIG_X86
 #include <asm/cpuid/api.h>
 #include <asm/smap.h>
-#include <asm/text-patching.h>
 
 /* The first store. The address is text_poke()'s alias, which KASAN cannot check. */
 static int store_early(struct kprobe *probe, struct pt_regs *regs)
@@ -44,9 +44,10 @@ static int store_early(struct kprobe *probe, struct pt_regs *regs)
 /* Any byte with the value of a return instruction can be called, and does nothing. */
 static void keep_watched(const struct module_memory *text)
 {
-	for (size_t offset = 0; offset < text->size; offset += PAGE_SIZE) {
-		void (*ret)(void) = memchr(text->base + offset, RET_INSN_OPCODE, PAGE_SIZE);
+	void (*ret)(void);
 
+	for (size_t offset = 0; offset < text->size; offset += PAGE_SIZE) {
+		ret = memchr(text->base + offset, RET_INSN_OPCODE, PAGE_SIZE);
 		if (ret)
 			ret();
 	}
