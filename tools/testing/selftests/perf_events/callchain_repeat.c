@@ -2,7 +2,8 @@
 /*
  * An unwinder may cache what it learns of a frame. A stack must come out the
  * same each time, whatever is on it: an interrupt, a module that comes and goes,
- * a BPF program, or the trampoline of a kprobe or of a kretprobe.
+ * a BPF program, or the trampoline of a kprobe, a kretprobe or the function
+ * graph tracer.
  *
  * Booted with "unwind_debug", the ORC unwinder also holds each cached frame of
  * these stacks against its table, and logs the first that differs.
@@ -10,6 +11,7 @@
 #define _GNU_SOURCE
 
 #include <sys/klog.h>
+#include <sys/stat.h>
 
 #include "kselftest_harness.h"
 #include "lib/bpf.h"
@@ -21,6 +23,7 @@
 #define MIN_DEPTH	4
 #define OPTIMIZE	"/proc/sys/debug/kprobes-optimization"
 #define MODULE		"perf_test_event"
+#define INSTANCE	TP_TRACEFS "/instances/perf_test"
 
 FIXTURE(stack) {
 	int optimize;
@@ -39,6 +42,7 @@ FIXTURE_TEARDOWN_PARENT(stack)
 	if (tp_missing())
 		return;
 
+	rmdir(INSTANCE);
 	tp_kprobe_remove();
 	tp_try_write_long(OPTIMIZE, self->optimize);
 	tp_unload_module(MODULE);
@@ -115,6 +119,25 @@ TEST_F(stack, kretprobe)
 
 	check_repeats(_metadata, TP_PRCTL, fire_prctl, &probed);
 	EXPECT_EQ(0, memcmp(&plain, &probed, plain.header.size));
+}
+
+/* So does this tracer, which keeps the addresses in another place. */
+TEST_F(stack, function_graph)
+{
+	union tp_record plain, traced;
+
+	if (!strstr(tp_peek_file(TP_TRACEFS "/available_tracers"), "function_graph"))
+		SKIP(return, "needs CONFIG_FUNCTION_GRAPH_TRACER");
+
+	check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain);
+
+	tp_must(mkdir(INSTANCE, 0700));
+	tp_must_write(INSTANCE "/set_ftrace_filter", "*sys_prctl");
+	tp_must_write(INSTANCE "/current_tracer", "function_graph");
+
+	check_repeats(_metadata, TP_PRCTL, fire_prctl, &traced);
+	EXPECT_NE(NULL, strstr(tp_peek_file(INSTANCE "/trace"), "sys_prctl"));
+	EXPECT_EQ(0, memcmp(&plain, &traced, plain.header.size));
 }
 
 TEST_F(stack, bpf)
