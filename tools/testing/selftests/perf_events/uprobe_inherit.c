@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An inherited uprobe event keeps counting in a task whose relative has exited. */
+/* An inherited uprobe event keeps counting, whatever relatives and other tracers do. */
 #define _GNU_SOURCE
 
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "kselftest_harness.h"
@@ -95,6 +96,62 @@ TEST_F(uprobe, survivor_counts)
 		EXPECT_EQ(HITS, tp_count(fd));
 		close(fd);
 	}
+}
+
+/* Another tracer of the same place. It preempts the test, which is on its CPU. */
+static void come_and_go(void)
+{
+	struct sched_param param = { .sched_priority = 1 };
+
+	tp_must(sched_setscheduler(0, SCHED_FIFO, &param));
+	for (int round = 0; round < ROUNDS; round++) {
+		int fd = tp_open(tp_uprobe_counter(probed), 0, -1, -1);
+
+		usleep(200 * round);
+		close(fd);
+		usleep(10000);
+	}
+	_exit(0);
+}
+
+/* With many mappings, most of a fork's time goes to copying them. */
+static void slow_down_fork(void)
+{
+	for (int i = 0; i < 2000; i++) {
+		if (mmap(NULL, 1, i % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0) == MAP_FAILED)
+			tp_die("mmap: %m");
+	}
+}
+
+TEST_F_TIMEOUT(uprobe, other_tracer_leaves_during_fork, 120)
+{
+	int fd, status, children = 0;
+	pid_t tracer;
+
+	tp_pin(0, 0);
+	tracer = tp_must(fork());
+	if (!tracer)
+		come_and_go();
+
+	slow_down_fork();
+	fd = tp_open(self->attr, 0, -1, -1);
+	/* This one is not inherited, so no contexts are swapped. */
+	tp_open(tp_software(PERF_COUNT_SW_DUMMY), 0, -1, -1);
+
+	do {
+		pid_t child = tp_must(fork());
+
+		if (!child) {
+			tp_call(probed);
+			_exit(0);
+		}
+		tp_must(waitpid(child, NULL, 0));
+		children++;
+	} while (!tp_must(waitpid(tracer, &status, WNOHANG)));
+
+	ASSERT_EQ(0, status);
+	EXPECT_EQ(children, tp_count(fd));
 }
 
 TEST_HARNESS_MAIN
