@@ -126,10 +126,11 @@ TEST_F(stack, function_graph)
 {
 	union tp_record plain, traced;
 
-	if (!strstr(tp_peek_file(TP_TRACEFS "/available_tracers"), "function_graph"))
-		SKIP(return, "needs CONFIG_FUNCTION_GRAPH_TRACER");
+	if (!strstr(tp_peek_file(TP_TRACEFS "/available_tracers"), "function_graph") ||
+	    access(TP_TRACEFS "/set_ftrace_filter", F_OK))
+		SKIP(return, "needs CONFIG_FUNCTION_GRAPH_TRACER and CONFIG_DYNAMIC_FTRACE");
 
-	check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain);
+	ASSERT_GE(check_repeats(_metadata, TP_PRCTL, fire_prctl, &plain).nr_ips, MIN_DEPTH);
 
 	tp_must(mkdir(INSTANCE, 0700));
 	tp_must_write(INSTANCE "/set_ftrace_filter", "*sys_prctl");

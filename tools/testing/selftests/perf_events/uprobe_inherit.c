@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An inherited uprobe event keeps counting, whatever relatives and other tracers do. */
+/* A task's uprobe event keeps counting, whatever relatives and other tracers do. */
 #define _GNU_SOURCE
 
 #include <sys/mman.h>
@@ -124,7 +124,7 @@ static void slow_down_fork(void)
 	}
 }
 
-TEST_F_TIMEOUT(uprobe, other_tracer_leaves_during_fork, 120)
+TEST_F_TIMEOUT(uprobe, other_tracer_leaves_during_fork, 50)
 {
 	int fd, status, children = 0;
 	pid_t tracer;
@@ -152,6 +152,21 @@ TEST_F_TIMEOUT(uprobe, other_tracer_leaves_during_fork, 120)
 
 	ASSERT_EQ(0, status);
 	EXPECT_EQ(children, tp_count(fd));
+}
+
+/* The first event does without a breakpoint for now. The second cannot. */
+TEST_F(uprobe, other_tracer_waits_for_exec)
+{
+	struct perf_event_attr waiting = self->attr;
+	int fd;
+
+	waiting.disabled = 1;
+	waiting.enable_on_exec = 1;
+	tp_open(waiting, 0, -1, -1);
+
+	fd = tp_open(self->attr, 0, -1, -1);
+	tp_call(probed);
+	EXPECT_EQ(1, tp_count(fd));
 }
 
 TEST_HARNESS_MAIN
