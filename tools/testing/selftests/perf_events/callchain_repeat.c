@@ -137,7 +137,7 @@ TEST_F(stack, function_graph)
 	tp_must_write(INSTANCE "/current_tracer", "function_graph");
 
 	check_repeats(_metadata, TP_PRCTL, fire_prctl, &traced);
-	EXPECT_NE(NULL, strstr(tp_peek_file(INSTANCE "/trace"), "sys_prctl"));
+	EXPECT_TRUE(!!strstr(tp_peek_file(INSTANCE "/trace"), "sys_prctl"));
 	EXPECT_EQ(0, memcmp(&plain, &traced, plain.header.size));
 }
 
