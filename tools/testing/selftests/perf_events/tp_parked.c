@@ -279,6 +279,8 @@ TEST_F(parked, late_sibling)
 	switch_out();
 	sibling = tp_open(clock, 0, -1, leader);
 	switch_out();
+	/* The scheduler's clock may be as coarse as the tick. */
+	tp_burn(TP_MSEC);
 	EXPECT_GT(tp_count(sibling), 0);
 }
 
